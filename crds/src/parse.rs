@@ -1,0 +1,36 @@
+//! Reads a spec as the API server would, for files that never pass through one.
+
+use serde_json::Value;
+
+use crate::AuditChannelSpec;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{field}: {problem}")]
+pub struct InvalidField {
+    /// The path from the resource's root, such as `spec.destination.kafka.topic`.
+    pub field: String,
+    pub problem: String,
+}
+
+impl InvalidField {
+    /// Whether the field is misspelt, or newer than this build.
+    pub fn is_unknown(&self) -> bool {
+        self.problem.starts_with("unknown ")
+    }
+}
+
+pub fn parse_spec(mut spec: Value) -> Result<AuditChannelSpec, InvalidField> {
+    prune_nulls(&mut spec);
+    serde_path_to_error::deserialize(spec).map_err(|error| InvalidField {
+        field: format!("spec.{}", error.path()).trim_end_matches('.').to_owned(),
+        problem: error.inner().to_string(),
+    })
+}
+
+/// To Kubernetes, a key with no value is a key that is not there.
+fn prune_nulls(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.is_null());
+        fields.values_mut().for_each(prune_nulls);
+    }
+}

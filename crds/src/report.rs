@@ -1,0 +1,95 @@
+//! A dispatcher's health: the body of `GET /v1/status`, and what a sidecar pushes to the operator.
+//!
+//! The two ends may be different releases, so missing and unknown fields are tolerated.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Report {
+    /// The dispatcher's version.
+    pub version: String,
+    /// The name that this dispatcher puts in `audit.source`.
+    pub source: String,
+    pub channels: Vec<ChannelHealth>,
+    pub spool: SpoolHealth,
+    /// Absent when the dispatcher reads no inbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inbox: Option<InboxHealth>,
+    /// Why the configuration on disk is not, or not wholly, the one running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_error: Option<String>,
+}
+
+/// Every event that a channel matched is in exactly one of its counts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ChannelHealth {
+    pub name: String,
+    /// The `metadata.generation` of the resource that is running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generation: Option<i64>,
+    /// `kafka`, `rabbitmq`, …; empty when the channel is invalid.
+    pub destination: String,
+    pub state: ChannelState,
+    /// The cause as one CamelCase word, such as `Delivering`, `Unauthorized` or `MissingTarget`.
+    pub reason: String,
+    /// The cause and its fix, in words.
+    pub message: String,
+    pub delivered: u64,
+    pub pending: u64,
+    pub dead_letters: u64,
+    /// Events lost to a full spool, a full dead-letter store or damage.
+    pub shed: u64,
+    /// Dead letters that someone deleted.
+    pub purged: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ChannelState {
+    #[default]
+    Healthy,
+    Retrying,
+    Down,
+    Blocked,
+    Suspended,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SpoolHealth {
+    pub used_bytes: u64,
+    pub limit_bytes: u64,
+    /// Events accepted since the spool was made.
+    pub accepted: u64,
+    /// Stretches of damage that were kept aside.
+    pub damaged: u64,
+    /// Why the last write failed, until one succeeds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct InboxHealth {
+    /// The listener that is running now, if any is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listener: Option<ListenerHello>,
+    /// Events that listeners could not write, or that could not be read, since the dispatcher started.
+    pub missed: u64,
+    /// Why the inbox cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// What a listener says of itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ListenerHello {
+    /// The inbox format's version.
+    pub format: u32,
+    /// The listener's version.
+    pub writer: String,
+    pub keycloak: String,
+}

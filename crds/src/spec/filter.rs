@@ -1,0 +1,41 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{List, NamePattern};
+
+pub type NamePatterns = List<NamePattern, 0, 256>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Filter {
+    /// User events, admin events or both.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub kinds: List<FilterKind, 0, 8>,
+    /// Names of affected realms; * stands for anything.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub realms: NamePatterns,
+    /// Client ids; * stands for anything.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub clients: NamePatterns,
+    /// Event types, such as LOGIN* or USER_DELETE.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub types: NamePatterns,
+    /// Event types to leave out.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub exclude_types: NamePatterns,
+    /// Only events of this risk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub risk: Option<Risk>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum FilterKind {
+    User,
+    Admin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Risk {
+    Normal,
+    High,
+}

@@ -1,0 +1,51 @@
+# Specs that both `auditwire validate` and the API server must refuse, naming the field.
+- field: spec.destination
+  spec: {destination: {}}
+- field: spec.destination
+  spec: {destination: {stdout: {}, http: {url: "http://a"}}}
+- field: spec.destination.kafak
+  spec: {destination: {kafak: {brokers: ["a:1"], topic: t}}}
+- field: spec.destination.kafka.topci
+  spec: {destination: {kafka: {brokers: ["a:1"], topic: t, topci: t}}}
+- field: spec.destination.kafka.brokers
+  spec: {destination: {kafka: {brokers: [], topic: t}}}
+- field: spec.destination.kafka.brokers[1]
+  spec: {destination: {kafka: {brokers: ["a:1", "b:1,c:1"], topic: t}}}
+- field: spec.destination.kafka.topic
+  spec: {destination: {kafka: {brokers: ["a:1"], topic: "two words"}}}
+- field: spec.destination.kafka.topic
+  spec: {destination: {kafka: {brokers: ["a:1"], topic: "events-{user}"}}}
+- field: spec.destination.kafka.auth.mechanism
+  spec: {destination: {kafka: {brokers: ["a:1"], topic: t, auth: {secretRef: {name: s}, mechanism: Gssapi}}}}
+- field: spec.destination.rabbitmq.url
+  spec: {destination: {rabbitmq: {url: "amqp://user:hunter2@host/%2f"}}}
+- field: spec.destination.rabbitmq.url
+  spec: {destination: {rabbitmq: {url: "amqp://user:hunter2/x@host"}}}
+- field: spec.destination.rabbitmq.url
+  spec: {destination: {rabbitmq: {url: "host:5672"}}}
+- field: spec.destination.rabbitmq.routingKey
+  spec: {destination: {rabbitmq: {url: "amqp://host", routingKey: "{relm}"}}}
+- field: spec.destination.http.url
+  spec: {destination: {http: {url: "https://user:hunter2@host/hook"}}}
+- field: spec.destination.http.url
+  spec: {destination: {http: {url: "file:///etc/hosts"}}}
+- field: spec.destination.http.body
+  spec: {destination: {http: {url: "http://a", body: ndjson}}}
+- field: spec.destination.http.tls.secretRef.name
+  spec: {destination: {http: {url: "https://a", tls: {secretRef: {name: other/secret}}}}}
+- field: spec.fallback
+  spec: {destination: {stdout: {}}, fallback: {}}
+- field: spec.filter.kinds[0]
+  spec: {destination: {stdout: {}}, filter: {kinds: [user]}}
+- field: spec.filter.types[0]
+  spec: {destination: {stdout: {}}, filter: {types: [""]}}
+- field: spec.filter.type
+  spec: {destination: {stdout: {}}, filter: {type: [LOGIN]}}
+- field: spec.podSelector.matchLabel
+  spec: {destination: {stdout: {}}, podSelector: {matchLabel: {app: keycloak}}}
+- field: spec.delivery.workers
+  spec: {destination: {stdout: {}}, delivery: {workers: 0}}
+- field: spec.delivery.timeout
+  spec: {destination: {stdout: {}}, delivery: {timeout: "30"}}
+- field: spec.delivery.retry.interval
+  spec: {destination: {stdout: {}}, delivery: {retry: {interval: 0s}}}

@@ -1,0 +1,86 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use auditwire_crds::{AuditChannel, AuditChannelSpec, Period, parse_spec};
+use kube::CustomResourceExt;
+use serde_json::{Value, json};
+
+fn spec(yaml: &str) -> AuditChannelSpec {
+    parse_spec(serde_saphyr::from_str(yaml).unwrap()).unwrap()
+}
+
+#[test]
+fn the_committed_definition_is_the_generated_one() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/auditchannels.yaml");
+    let generated = format!(
+        "# Generated from the types in crds/src. Do not edit.\n{}",
+        serde_saphyr::to_string(&AuditChannel::crd()).unwrap()
+    );
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(path, &generated).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == generated,
+        "auditchannels.yaml is out of date: run this test with UPDATE_GENERATED=1"
+    );
+}
+
+#[test]
+fn invalid_specs_are_refused_by_field_without_repeating_passwords() {
+    let cases: Vec<Value> = serde_saphyr::from_str(include_str!("invalid-channels.yaml")).unwrap();
+    for case in cases {
+        let error = parse_spec(case["spec"].clone()).expect_err(&case.to_string());
+        assert_eq!(error.field, case["field"], "{error}");
+        assert!(!error.problem.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn a_destination_is_all_that_a_channel_needs() {
+    let spec = spec("destination: {rabbitmq: {url: 'amqp://host'}}\nfilter:\ndelivery: {retry: }");
+    assert_eq!(
+        serde_json::to_value(&spec).unwrap(),
+        json!({
+            "destination": {"rabbitmq": {"url": "amqp://host", "exchange": "amq.topic", "routingKey": "{kind}.{realm}.{type}"}},
+            "suspend": false,
+            "filter": {},
+            "format": "Json",
+            "delivery": {
+                "workers": 5, "timeout": "30s", "priority": "InOrder",
+                "retry": {"strategy": "Linear", "retries": 3, "interval": "1s", "maxInterval": "30s"},
+            },
+        })
+    );
+}
+
+#[test]
+fn every_form_of_period_has_its_length() {
+    for (text, millis) in
+        [("1ms", 1), ("1.5s", 1500), ("1m30s", 90_000), ("2h5ms", 7_200_005), ("999h9999m", 4_196_340_000)]
+    {
+        assert_eq!(Period::try_from(text.to_owned()).unwrap().duration(), Duration::from_millis(millis));
+    }
+}
+
+#[test]
+fn pods_are_selected_by_labels_and_expressions() {
+    let spec = spec(
+        "destination: {stdout: {}}
+podSelector: {matchLabels: {app: kc}, matchExpressions: [{key: tier, operator: NotIn, values: [test]}]}",
+    );
+    let pod = |labels: &[(&str, &str)]| -> BTreeMap<_, _> {
+        labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect()
+    };
+    assert!(spec.selects(&pod(&[("app", "kc")])));
+    assert!(!spec.selects(&pod(&[("app", "kc"), ("tier", "test")])));
+    assert!(!spec.selects(&pod(&[])));
+}
+
+#[test]
+fn secrets_of_destination_and_fallback_are_listed() {
+    let spec = spec(
+        "destination: {kafka: {brokers: ['a:1'], topic: t, auth: {secretRef: {name: a}}, tls: {secretRef: {name: b}}}}
+fallback: {http: {url: 'https://h', auth: {secretRef: {name: c}}, tls: {}}}",
+    );
+    assert_eq!(spec.secret_names().collect::<Vec<_>>(), ["a", "b", "c"]);
+}
