@@ -1,0 +1,18 @@
+//! Starts real services and drives Auditwire through its public names.
+//!
+//! Helpers panic with a plain message rather than return errors: their callers are tests.
+
+pub mod certificates;
+pub mod config;
+pub mod dispatcher;
+pub mod events;
+pub mod http;
+pub mod install;
+pub mod paths;
+pub mod ports;
+pub mod process;
+pub mod receiver;
+pub mod scratch;
+pub mod seed;
+pub mod wait;
+pub mod watchdog;
