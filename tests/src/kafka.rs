@@ -1,0 +1,132 @@
+//! A real Apache Kafka broker, with a listener for each way of connecting.
+
+mod client;
+mod settings;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::process::Command;
+
+use tokio::sync::OnceCell;
+
+pub use self::client::Record;
+use crate::certificates::Authority;
+use crate::install::install;
+use crate::process::Process;
+use crate::scratch::Scratch;
+use crate::{paths, ports};
+
+pub const VERSION: &str = "4.4.0";
+
+/// A SASL user that may do anything, as may anonymous clients and a certificate of this name.
+pub const USER: &str = "auditwire";
+/// A SASL PLAIN user that may do nothing.
+pub const OUTSIDER: &str = "outsider";
+/// The password of both.
+pub const PASSWORD: &str = "kafka-test-password";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Listener {
+    Plain,
+    Tls,
+    MutualTls,
+    /// PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512.
+    Sasl,
+    SaslTls,
+    Controller,
+}
+
+/// One KRaft node. It creates no topic unasked, and keeps its ports and data across restarts.
+pub struct Kafka {
+    process: Option<Process>,
+    addresses: [SocketAddr; settings::LISTENERS.len()],
+    authority: Authority,
+    folder: Scratch,
+}
+
+impl Kafka {
+    /// The broker that this binary's tests share. Each uses topics of its own.
+    pub async fn shared() -> &'static Self {
+        static SHARED: OnceCell<Kafka> = OnceCell::const_new();
+        SHARED.get_or_init(Self::local).await
+    }
+
+    /// A broker for one test to stop and break.
+    pub async fn local() -> Self {
+        Self::start_on(Ipv4Addr::LOCALHOST.into()).await
+    }
+
+    /// A broker that binds and advertises `ip`, an address of this network namespace.
+    pub async fn start_on(ip: IpAddr) -> Self {
+        install(&format!("kafka@{VERSION}"));
+        let mut kafka = Self {
+            process: None,
+            addresses: settings::LISTENERS.map(|_| (ip, ports::free_port()).into()),
+            authority: Authority::new("kafka"),
+            folder: Scratch::new("kafka"),
+        };
+        kafka.write_settings();
+        kafka.format_storage().await;
+        kafka.start().await;
+        kafka
+    }
+
+    /// The plaintext listener, as `host:port`.
+    pub fn bootstrap(&self) -> String {
+        self.address(Listener::Plain).to_string()
+    }
+
+    pub fn address(&self, listener: Listener) -> SocketAddr {
+        self.addresses[listener as usize]
+    }
+
+    /// Signs the broker's certificate, and those that it accepts.
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    /// Starts the broker again after [`stop`](Self::stop) or [`kill`](Self::kill).
+    pub async fn start(&mut self) {
+        let mut command = java();
+        command.arg("kafka.Kafka").arg(self.properties());
+        let mut process = Process::spawn("Kafka", &mut command, &self.folder.join("log"));
+        process.wait_until("to start", async || self.is_serving().await).await;
+        self.process = Some(process);
+    }
+
+    pub async fn stop(&mut self) {
+        self.process().terminate().await;
+    }
+
+    pub fn kill(&mut self) {
+        self.process().kill();
+    }
+
+    pub fn process(&mut self) -> &mut Process {
+        self.process.as_mut().expect("the broker was started")
+    }
+
+    async fn format_storage(&self) {
+        let mut command = java();
+        command.args(["kafka.tools.StorageTool", "format", "--cluster-id", "AuditwireTestCluster0A"]);
+        command.arg("--config").arg(self.properties());
+        for mechanism in ["SCRAM-SHA-256", "SCRAM-SHA-512"] {
+            command.arg("--add-scram").arg(format!("{mechanism}=[name={USER},password={PASSWORD}]"));
+        }
+        let mut process = Process::spawn("Kafka's storage tool", &mut command, &self.folder.join("log"));
+        assert!(process.wait().await.success(), "cannot format Kafka's storage");
+    }
+
+    fn properties(&self) -> PathBuf {
+        self.folder.join("server.properties")
+    }
+}
+
+/// A JVM with Kafka's broker and client on its class path, tuned to start quickly.
+pub fn java() -> Command {
+    let mut command = Command::new("java");
+    command.args(["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]);
+    command.args(["-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]);
+    command.arg("-cp").arg(paths::cache().join(format!("kafka-{VERSION}/*")));
+    command
+}
