@@ -128,6 +128,17 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Narayana keeps a store in the working directory, and logs the faults that the tests make. -->
+          <workingDirectory>${project.build.directory}</workingDirectory>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <systemPropertyVariables>
+            <CoordinatorEnvironmentBean.transactionStatusManagerEnable>false</CoordinatorEnvironmentBean.transactionStatusManagerEnable>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
         <executions>

@@ -30,7 +30,9 @@ public final class Inbox implements AutoCloseable {
     private static final Duration UPKEEP_PERIOD = Duration.ofMillis(250);
     /** Each count becomes a notice on every channel, so a lasting fault must not write many. */
     private static final Duration COUNT_PERIOD = Duration.ofSeconds(5);
-    private static final Duration LOCK_WAIT = Duration.ofSeconds(2);
+    /** Two seconds, in steps, so that a pause of the whole JVM is not taken for a hung volume. */
+    private static final int LOCK_WAIT_STEPS = 20;
+    private static final long LOCK_WAIT_STEP_MILLIS = 100;
 
     private final Settings settings;
     private final Segments segments;
@@ -39,7 +41,7 @@ public final class Inbox implements AutoCloseable {
     private final ThrottledLog writeLog = new ThrottledLog();
     private final ThrottledLog missLog = new ThrottledLog();
     // Not a monitor, which would pin a virtual thread during I/O and cannot be waited for with a limit.
-    private final ReentrantLock lock = new ReentrantLock();
+    private final ReentrantLock lock = new ReentrantLock(true);
     private final ScheduledExecutorService upkeep = Executors.newSingleThreadScheduledExecutor(task -> {
         var thread = new Thread(task, "auditwire-inbox");
         thread.setDaemon(true);
@@ -215,23 +217,21 @@ public final class Inbox implements AutoCloseable {
 
     /** Once one caller has waited in vain for a hung volume, the next ones do not wait at all. */
     private boolean acquire() {
-        long deadline = System.nanoTime() + (stalled ? 0 : LOCK_WAIT.toNanos());
-        boolean interrupted = false;
-        try {
-            while (true) {
-                try {
-                    stalled = !lock.tryLock(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-                    return lock.isHeldByCurrentThread();
-                } catch (InterruptedException e) {
-                    // The operation may commit all the same, so its events must still be written.
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
+        // An interrupted request may commit all the same, so its events must still be written.
+        boolean interrupted = Thread.interrupted();
+        boolean acquired = false;
+        for (int step = 0; step < LOCK_WAIT_STEPS && !acquired; step++) {
+            try {
+                acquired = lock.tryLock(stalled ? 0 : LOCK_WAIT_STEP_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (InterruptedException e) {
+                interrupted = true;
             }
         }
+        stalled = !acquired;
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return acquired;
     }
 
     private static String ownVersion() {
