@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The jars of an Apache Kafka broker and of its Java client, in $CACHE/kafka-VERSION.
+# The jars of an Apache Kafka broker, its Java client and its tools, in $CACHE/kafka-VERSION.
 
 version=${VERSION:-4.4.0}
 home=$CACHE/kafka-$version
@@ -22,6 +22,14 @@ cat >pom.xml <<END
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
       <version>$version</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-tools</artifactId>
+      <version>$version</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

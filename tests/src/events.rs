@@ -24,6 +24,12 @@ impl Event {
         self
     }
 
+    pub fn with_id(mut self, id: &str) -> Self {
+        self.json["id"] = id.into();
+        id.clone_into(&mut self.id);
+        self
+    }
+
     pub fn in_realm(mut self, realm: &str) -> Self {
         self.json["realmName"] = realm.into();
         self

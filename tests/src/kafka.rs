@@ -9,7 +9,7 @@ use std::process::Command;
 
 use tokio::sync::OnceCell;
 
-pub use self::client::Record;
+pub use self::client::{Position, Record};
 use crate::certificates::Authority;
 use crate::install::install;
 use crate::process::Process;
@@ -126,7 +126,11 @@ impl Kafka {
 pub fn java() -> Command {
     let mut command = Command::new("java");
     command.args(["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]);
-    command.args(["-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]);
+    command.args([
+        "-Djava.net.preferIPv4Stack=true",
+        "-Dfile.encoding=UTF-8",
+        "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    ]);
     command.arg("-cp").arg(paths::cache().join(format!("kafka-{VERSION}/*")));
     command
 }

@@ -36,6 +36,7 @@ pub struct Receiver {
 
 struct State {
     script: Script,
+    keeps: bool,
     accepted: Vec<Request>,
 }
 
@@ -55,7 +56,7 @@ impl Receiver {
     }
 
     async fn listen(address: SocketAddr, tls: Option<TlsAcceptor>) -> Self {
-        let state = State { script: Box::new(|_| Reply::status(200)), accepted: Vec::new() };
+        let state = State { script: Box::new(|_| Reply::status(200)), keeps: true, accepted: Vec::new() };
         let state = Arc::new(Mutex::new(state));
         let mut receiver = Self { address, tls, state, server: JoinSet::new() };
         receiver.start().await;
@@ -81,9 +82,9 @@ impl Receiver {
         self.state.lock().unwrap().accepted.clone()
     }
 
-    /// Like [`accepted`](Self::accepted), but forgets them.
-    pub fn take_accepted(&self) -> Vec<Request> {
-        std::mem::take(&mut self.state.lock().unwrap().accepted)
+    /// Stops keeping requests, for loads that would not fit in memory.
+    pub fn keep_nothing(&self) {
+        self.state.lock().unwrap().keeps = false;
     }
 
     /// The events of the accepted requests.
@@ -139,7 +140,7 @@ async fn answer(
     let reply = {
         let mut state = state.lock().unwrap();
         let reply = (state.script)(&request);
-        if reply.is_success() {
+        if state.keeps && reply.is_success() {
             state.accepted.push(request);
         }
         reply

@@ -22,7 +22,7 @@ pub struct Api {
 pub struct ChannelStatus {
     pub name: String,
     pub state: String,
-    #[serde(default)]
+    pub reason: String,
     pub message: String,
     pub delivered: u64,
     pub pending: u64,

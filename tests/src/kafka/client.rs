@@ -1,6 +1,7 @@
 //! Creates and reads topics, sharing no code with the dispatcher.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -17,6 +18,7 @@ use super::Kafka;
 use crate::wait::{self, PATIENCE};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const PARTITIONS: i32 = 6;
 
 #[derive(Clone, Debug)]
@@ -27,6 +29,10 @@ pub struct Record {
     pub event: Value,
 }
 
+/// How far a topic has been read: the next offset of each partition.
+#[derive(Default)]
+pub struct Position(Vec<i64>);
+
 impl Kafka {
     pub async fn create_topic(&self, name: &str) {
         self.create_topic_with(name, &[]).await;
@@ -36,7 +42,7 @@ impl Kafka {
     pub async fn create_topic_with(&self, name: &str, settings: &[(&str, &str)]) {
         let mut topic = NewTopic::new(name, PARTITIONS, TopicReplication::Fixed(1));
         topic.config = settings.to_vec();
-        let admin: AdminClient<DefaultClientContext> = self.client_settings().create().expect("an admin client");
+        let admin = self.admin();
         let options = AdminOptions::new().request_timeout(Some(PATIENCE));
         for outcome in admin.create_topics([&topic], &options).await.expect("Kafka answers") {
             outcome.expect("the topic is created");
@@ -44,25 +50,44 @@ impl Kafka {
         self.count(name).await;
     }
 
+    pub async fn delete_topic(&self, name: &str) {
+        let admin = self.admin();
+        for outcome in admin.delete_topics(&[name], &AdminOptions::new()).await.expect("Kafka answers") {
+            outcome.expect("the topic is deleted");
+        }
+    }
+
     /// How many records the topic holds.
     pub async fn count(&self, topic: &str) -> u64 {
         self.end_offsets(topic).await.iter().sum::<i64>().unsigned_abs()
     }
 
+    /// Returns within milliseconds of the topic reaching `count` records, with how many it holds.
+    pub async fn wait_for_count(&self, topic: &str, count: u64) -> u64 {
+        let (consumer, topic) = (self.consumer(), topic.to_owned());
+        let (found, answer) = tokio::sync::oneshot::channel();
+        // The answer goes out before the consumer is closed, which takes a while.
+        spawn_blocking(move || found.send(poll_count(&consumer, &topic, count)));
+        answer.await.expect("the topic fills")
+    }
+
     /// Every event that the topic holds now, each partition's in order.
     pub async fn events(&self, topic: &str) -> Vec<Value> {
-        self.read(topic, |record| record.event).await
+        self.read(topic, &mut Position::default(), |record| record.event).await
     }
 
     pub async fn records(&self, topic: &str) -> Vec<Record> {
-        self.read(topic, |record| record).await
+        self.read(topic, &mut Position::default(), |record| record).await
     }
 
-    /// Reads the whole topic, keeping only what `keep` makes of each record.
-    pub async fn read<T: Send + 'static>(&self, topic: &str, keep: fn(Record) -> T) -> Vec<T> {
+    /// Reads from `position` to the topic's end, keeping only what `keep` makes of each record.
+    pub async fn read<T: Send + 'static>(&self, topic: &str, position: &mut Position, keep: fn(Record) -> T) -> Vec<T> {
         let ends = self.end_offsets(topic).await;
+        let mut starts = std::mem::replace(&mut position.0, ends.clone());
+        starts.resize(ends.len(), 0);
+        let ranges: Vec<_> = starts.into_iter().zip(ends).map(|(start, end)| start..end).collect();
         let (consumer, topic) = (self.consumer(), topic.to_owned());
-        spawn_blocking(move || read_up_to(&consumer, &topic, &ends, keep)).await.expect("the topic is read")
+        spawn_blocking(move || read_ranges(&consumer, &topic, &ranges, keep)).await.expect("the topic is read")
     }
 
     pub(super) async fn is_serving(&self) -> bool {
@@ -80,6 +105,10 @@ impl Kafka {
             spawn_blocking(move || end_offsets(&consumer, &topic)).await?
         })
         .await
+    }
+
+    fn admin(&self) -> AdminClient<DefaultClientContext> {
+        self.client_settings().create().expect("an admin client")
     }
 
     fn consumer(&self) -> BaseConsumer {
@@ -104,20 +133,32 @@ fn end_offsets(consumer: &BaseConsumer, topic: &str) -> Result<Vec<i64>> {
     (0..partitions.len() as i32).map(|id| Ok(consumer.fetch_watermarks(topic, id, REQUEST_TIMEOUT)?.1)).collect()
 }
 
-fn read_up_to<T>(consumer: &BaseConsumer, topic: &str, ends: &[i64], keep: fn(Record) -> T) -> Vec<T> {
+fn poll_count(consumer: &BaseConsumer, topic: &str, wanted: u64) -> u64 {
+    let start = Instant::now();
+    loop {
+        let count = end_offsets(consumer, topic).map_or(0, |ends| ends.iter().sum::<i64>().unsigned_abs());
+        if count >= wanted {
+            return count;
+        }
+        assert!(start.elapsed() < PATIENCE, "{topic} holds only {count} of {wanted} records");
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+fn read_ranges<T>(consumer: &BaseConsumer, topic: &str, ranges: &[Range<i64>], keep: fn(Record) -> T) -> Vec<T> {
     let mut partitions = TopicPartitionList::new();
-    for id in 0..ends.len() as i32 {
-        partitions.add_partition_offset(topic, id, Offset::Beginning).expect("a valid offset");
+    for (id, range) in (0..).zip(ranges) {
+        partitions.add_partition_offset(topic, id, Offset::Offset(range.start)).expect("a valid offset");
     }
     consumer.assign(&partitions).expect("the partitions are assigned");
 
-    let mut unread = ends.iter().filter(|&&end| end > 0).count();
+    let mut unread = ranges.iter().filter(|range| !range.is_empty()).count();
     let mut kept = Vec::new();
     let mut last_progress = Instant::now();
     while unread > 0 {
         assert!(last_progress.elapsed() < PATIENCE, "{topic} stalled after {} records", kept.len());
         let Some(Ok(message)) = consumer.poll(REQUEST_TIMEOUT) else { continue };
-        let end = ends[message.partition() as usize];
+        let end = ranges[message.partition() as usize].end;
         if message.offset() < end {
             kept.push(keep(record(&message)));
             unread -= usize::from(message.offset() + 1 == end);

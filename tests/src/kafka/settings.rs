@@ -35,6 +35,7 @@ impl Kafka {
             listener.security.protocol.map={protocols}
             log.dirs={data}
             log.cleaner.dedupe.buffer.size=2097152
+            log.segment.delete.delay.ms=0
             num.network.threads=1
             num.io.threads=2
             auto.create.topics.enable=false
