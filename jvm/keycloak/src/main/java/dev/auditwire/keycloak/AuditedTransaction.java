@@ -30,13 +30,10 @@ final class AuditedTransaction {
 
     static void record(KeycloakSession session, Inbox inbox, byte[] event) {
         var transaction = session.getAttribute(ATTRIBUTE, AuditedTransaction.class);
-        if (transaction == null || transaction.isOver()) {
-            var next = new AuditedTransaction(inbox);
-            if (next.join(session)) {
-                session.setAttribute(ATTRIBUTE, next);
-                transaction = next;
-            } else if (transaction == null) {
-                transaction = next;
+        if (transaction == null) {
+            transaction = new AuditedTransaction(inbox);
+            if (transaction.join(session)) {
+                session.setAttribute(ATTRIBUTE, transaction);
             }
         }
         transaction.add(event);
@@ -48,6 +45,11 @@ final class AuditedTransaction {
         if (!manager.isActive()) {
             // Nothing can undo the event now, but it may tell of work that was undone before.
             state = manager.getRollbackOnly() ? State.IN_DOUBT : State.COMMITTED;
+            return false;
+        }
+        // Keycloak 26.4 does not refuse a late participant, but then fails the request.
+        if (CommitWitness.isTooLate(session)) {
+            state = State.IN_DOUBT;
             return false;
         }
         try {

@@ -2,6 +2,8 @@ package dev.auditwire.keycloak;
 
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Synchronization;
+import jakarta.transaction.SystemException;
+import jakarta.transaction.Transaction;
 import org.keycloak.models.KeycloakSession;
 import org.keycloak.transaction.JtaTransactionManagerLookup;
 
@@ -16,13 +18,23 @@ import org.keycloak.transaction.JtaTransactionManagerLookup;
 final class CommitWitness implements Synchronization {
     private volatile boolean mayHaveCommitted;
 
+    /** Whether the database's part of the transaction is known to be over. */
+    static boolean isTooLate(KeycloakSession session) {
+        try {
+            return current(session) == null;
+        } catch (Exception | LinkageError noJta) {
+            return false;
+        }
+    }
+
+    private static Transaction current(KeycloakSession session) throws SystemException {
+        return session.getProvider(JtaTransactionManagerLookup.class).getTransactionManager().getTransaction();
+    }
+
     /** Call when Keycloak is about to commit. */
     void watch(KeycloakSession session) {
         try {
-            session.getProvider(JtaTransactionManagerLookup.class)
-                    .getTransactionManager()
-                    .getTransaction()
-                    .registerSynchronization(this);
+            current(session).registerSynchronization(this);
         } catch (RollbackException doomed) {
             mayHaveCommitted = false;
         } catch (Exception | LinkageError noJta) {

@@ -130,7 +130,14 @@ class ListenerTest {
     }
 
     @Test
-    void aFirstEventRaisedDuringCompletionIsInDoubt() {
+    void aFirstEventRaisedByAPrepareParticipantIsInDoubt() {
+        manager.enlistPrepare(new Hook(this::raise, NOTHING));
+        manager.commit();
+        assertEquals("E1", lines());
+    }
+
+    @Test
+    void aFirstEventRaisedAfterTheDatabaseCommittedIsInDoubt() {
         manager.enlistAfterCompletion(new Hook(this::raise, NOTHING));
         manager.commit();
         assertEquals("E1", lines());
