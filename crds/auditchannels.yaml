@@ -687,10 +687,13 @@ spec:
             - destination
             type: object
           status:
+            default:
+              observedGeneration: -1
             nullable: true
             properties:
               conditions:
                 default: []
+                description: Ready sums up. Capturing, Durable, Drained, Lossless and UpToDate say more.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -737,9 +740,14 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               deadLetters:
                 default: 0
-                description: Events that the destination rejected, over all pods.
+                description: >-
+                  Events that the destination rejected, over all pods and the claims that pods
+                  left behind.
                 format: int64
                 type: integer
               destination:
@@ -760,6 +768,39 @@ spec:
                 description: Matching events that wait, over all pods.
                 format: int64
                 type: integer
+              revision:
+                default: ""
+                description: >-
+                  Identifies the version of the channel and of its Secrets that this status
+                  describes.
+                type: string
+              sources:
+                default: []
+                description: "Selected pods, and claims that pods left behind: the 20 that most need attention."
+                items:
+                  description: How one spool serves a channel.
+                  properties:
+                    deadLetters:
+                      default: 0
+                      format: int64
+                      type: integer
+                    message:
+                      default: ""
+                      type: string
+                    name:
+                      default: ""
+                      description: pod/NAME or pvc/NAME.
+                      type: string
+                    pending:
+                      default: 0
+                      format: int64
+                      type: integer
+                    reason:
+                      default: ""
+                      description: Its state as one CamelCase word.
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec

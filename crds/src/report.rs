@@ -30,6 +30,9 @@ pub struct ChannelHealth {
     /// The `metadata.generation` of the resource that is running.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generation: Option<i64>,
+    /// Its `metadata.resourceVersion`, which the operator also changes when one of its Secrets does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     /// `kafka`, `rabbitmq`, …; empty when the channel is invalid.
     pub destination: String,
     pub state: ChannelState,

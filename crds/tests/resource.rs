@@ -11,18 +11,21 @@ fn spec(yaml: &str) -> AuditChannelSpec {
 
 #[test]
 fn the_committed_definition_is_the_generated_one() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/auditchannels.yaml");
     let generated = format!(
         "# Generated from the types in crds/src. Do not edit.\n{}",
         serde_saphyr::to_string(&AuditChannel::crd()).unwrap()
     );
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        std::fs::write(path, &generated).unwrap();
+    // A packaged chart can hold no file from outside its folder, so it has a copy.
+    for file in ["auditchannels.yaml", "../charts/auditwire/files/auditchannels.yaml"] {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(&path, &generated).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == generated,
+            "{file} is out of date: run this test with UPDATE_GENERATED=1"
+        );
     }
-    assert!(
-        std::fs::read_to_string(path).unwrap() == generated,
-        "auditchannels.yaml is out of date: run this test with UPDATE_GENERATED=1"
-    );
 }
 
 #[test]

@@ -1,0 +1,47 @@
+image:
+  # Where `make images REGISTRY=…` put the images auditwire and auditwire-operator.
+  registry: localhost
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# The namespaces to serve. Empty means all. With a list, the operator has no rights in any other.
+watchNamespaces: []
+
+crds:
+  # False leaves the CRD to another release. It is never deleted by `helm uninstall`.
+  install: true
+
+spool:
+  # Gives each Keycloak pod a claim, so that its undelivered events outlive it.
+  persistent: true
+  # The size of each claim. The spool uses up to nine tenths of it.
+  size: 10Gi
+  # Default: the cluster's default StorageClass.
+  storageClass: ""
+  # How long a pod waits for a volume before it is replaced by one that does without.
+  bindTimeout: 2m
+  # The size of a spool without a claim, which uses the node's disk.
+  ephemeralSize: 1Gi
+
+sidecar:
+  resources:
+    requests: {cpu: 20m, memory: 48Mi}
+    limits: {memory: 256Mi}
+
+operator:
+  # New Keycloak pods wait while no replica answers.
+  replicas: 2
+  resources:
+    requests: {cpu: 20m, memory: 32Mi}
+    limits: {memory: 256Mi}
+  imagePullSecrets: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+
+webhook:
+  # Ignore lets Keycloak start unaudited while no replica answers; status then says NoSidecar.
+  failurePolicy: Fail
+  certificateLifetime: 8760h

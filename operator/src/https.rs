@@ -1,0 +1,96 @@
+//! A small HTTPS server whose certificate may change while it runs.
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::StatusCode;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+
+use crate::certificate::CurrentTls;
+
+const MAX_CONNECTIONS: usize = 2048;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
+/// Longer than the API server keeps an idle connection, so that it never reuses one as it is closed.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(100);
+
+pub type Request = hyper::Request<Incoming>;
+pub type Answer = Result<Value, Refusal>;
+
+#[derive(Debug)]
+pub struct Refusal(pub StatusCode, pub String);
+
+impl Refusal {
+    pub fn new(status: StatusCode, why: impl ToString) -> Self {
+        Self(status, why.to_string())
+    }
+}
+
+/// Serves until the process ends; returns only if the port cannot be opened.
+pub async fn serve<F>(port: u16, tls: CurrentTls, handler: impl Fn(Request) -> F + Clone + Send + 'static) -> Result<()>
+where
+    F: Future<Output = Answer> + Send + 'static,
+{
+    let listener = match TcpListener::bind((Ipv6Addr::UNSPECIFIED, port)).await {
+        Ok(both_families) => both_families,
+        Err(_) => TcpListener::bind((Ipv4Addr::UNSPECIFIED, port)).await.context("cannot listen")?,
+    };
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    loop {
+        let slot = slots.clone().acquire_owned().await?;
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                tracing::warn!(port, "cannot accept a connection: {error}");
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        let _ = stream.set_nodelay(true);
+        let acceptor = TlsAcceptor::from(tls.borrow().server.clone());
+        let handler = handler.clone();
+        tokio::spawn(async move {
+            let _slot = slot;
+            let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await else { return };
+            let _ = http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(IDLE_TIMEOUT)
+                .max_buf_size(64 << 10)
+                .serve_connection(TokioIo::new(stream), service_fn(move |request| respond(handler(request))))
+                .await;
+        });
+    }
+}
+
+async fn respond(answer: impl Future<Output = Answer>) -> Result<hyper::Response<Full<Bytes>>, Infallible> {
+    let (status, body) = match timeout(REQUEST_TIMEOUT, answer).await {
+        Ok(Ok(body)) => (StatusCode::OK, body),
+        Ok(Err(Refusal(status, why))) => (status, json!({"error": why})),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, json!({"error": "the request took too long"})),
+    };
+    let mut response = hyper::Response::new(Full::from(body.to_string()));
+    *response.status_mut() = status;
+    response.headers_mut().insert("content-type", hyper::header::HeaderValue::from_static("application/json"));
+    Ok(response)
+}
+
+pub async fn read_json<T: DeserializeOwned>(body: Incoming, limit: usize) -> Result<T, Refusal> {
+    let bytes = Limited::new(body, limit).collect().await.map_err(|error| {
+        Refusal::new(StatusCode::BAD_REQUEST, format!("cannot read a body of at most {limit} bytes: {error}"))
+    })?;
+    serde_json::from_slice(&bytes.to_bytes()).map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))
+}

@@ -1,0 +1,166 @@
+//! The leader's loop. Each namespace goes through the same steps: read the mirrors, render what
+//! should be (`config`, `nudge`, `storage`, `status`: all pure), and write what differs (`apply`).
+
+mod apply;
+pub mod claim;
+mod config;
+mod drain;
+mod nudge;
+mod status;
+mod storage;
+mod throttle;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use jiff::Timestamp;
+use kube::runtime::events::{Recorder, Reporter};
+use kube::{Client, ResourceExt};
+
+use self::apply::Writer;
+use self::config::Config;
+use self::throttle::Throttle;
+use crate::certificate::CurrentTls;
+use crate::leader::Leadership;
+use crate::names;
+use crate::reports::{Board, Reports};
+use crate::settings::Settings;
+use crate::watch::{Snapshot, Watched};
+
+/// Time-outs pass, and failed writes are tried again, with no event to say so.
+const TICK: Duration = Duration::from_secs(2);
+const CONCURRENT_NAMESPACES: usize = 16;
+
+/// Everything that rendering may look at.
+pub struct Situation {
+    pub snapshot: Snapshot,
+    pub reports: Reports,
+    pub now: Timestamp,
+    /// Reports sent before this went to another replica.
+    pub leading_since: Timestamp,
+}
+
+/// Why writes failed, by the name of the object.
+type Failures = BTreeMap<String, String>;
+
+/// What one pass over a namespace leaves for the next.
+#[derive(Default)]
+struct Memory {
+    throttle: Throttle,
+    failures: Failures,
+}
+
+pub struct Reconciler {
+    client: Client,
+    settings: Arc<Settings>,
+    watched: Watched,
+    board: Board,
+    tls: CurrentTls,
+    events: Recorder,
+}
+
+impl Reconciler {
+    pub fn new(client: Client, settings: Arc<Settings>, watched: Watched, board: Board, tls: CurrentTls) -> Self {
+        let reporter = Reporter { controller: names::OPERATOR.into(), instance: Some(settings.pod_name.clone()) };
+        Self { events: Recorder::new(client.clone(), reporter), client, settings, watched, board, tls }
+    }
+
+    pub async fn run(self, mut leadership: Leadership) {
+        self.watched.until_complete().await;
+        loop {
+            leadership.until(true).await;
+            tracing::info!("leading");
+            tokio::select! {
+                () = self.lead(Timestamp::now()) => {}
+                () = leadership.until(false) => tracing::info!("no longer leading"),
+            }
+            self.board.retain_namespaces(|_| false);
+        }
+    }
+
+    async fn lead(&self, since: Timestamp) {
+        let changes = &self.watched.changes;
+        let mut memories = HashMap::<String, Memory>::new();
+        let mut busy = HashSet::new();
+        let mut passes = FuturesUnordered::new();
+        let mut tick = tokio::time::interval(TICK);
+        tick.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            while busy.len() < CONCURRENT_NAMESPACES
+                && let Some(namespace) = changes.take(|namespace| !busy.contains(namespace))
+            {
+                let mut memory = memories.remove(&namespace).unwrap_or_default();
+                busy.insert(namespace.clone());
+                passes.push(async move {
+                    self.pass(&namespace, &mut memory, since).await;
+                    (namespace, memory)
+                });
+            }
+            tokio::select! {
+                () = changes.wait() => {}
+                Some((namespace, memory)) = passes.next() => {
+                    busy.remove(&namespace);
+                    memories.insert(namespace, memory);
+                }
+                _ = tick.tick() => {
+                    let namespaces = self.watched.namespaces();
+                    memories.retain(|namespace, _| namespaces.contains(namespace));
+                    self.board.retain_namespaces(|namespace| namespaces.contains(namespace));
+                    namespaces.iter().for_each(|namespace| changes.note(namespace));
+                }
+            }
+        }
+    }
+
+    async fn pass(&self, namespace: &str, memory: &mut Memory, leading_since: Timestamp) {
+        let snapshot = self.watched.snapshot(namespace);
+        let exists =
+            |uid: &str| snapshot.pods.iter().chain(&snapshot.drains).any(|pod| pod.uid().as_deref() == Some(uid));
+        let reports = self.board.read(namespace, exists);
+        let situation = Situation { snapshot, reports, now: Timestamp::now(), leading_since };
+        let config = Config::render(&situation.snapshot, &self.tls.borrow().authorities);
+        let mut writer = Writer::new(&self.client, namespace);
+
+        // Pods are pointed at a configuration only once the API server is seen to hold it.
+        let is_stored = config.is_stored_in(situation.snapshot.config.as_deref());
+        if situation.snapshot.needs_no_config() {
+            writer.delete_config(situation.snapshot.config.as_deref()).await;
+        } else if !is_stored {
+            writer.store_config(config.secret(situation.snapshot.config.as_deref())).await;
+        } else {
+            for (pod, value) in nudge::plan(&situation, &config) {
+                writer.nudge(pod, value).await;
+            }
+        }
+
+        for step in storage::plan(&situation, &self.settings, is_stored.then_some(config.revision.as_str())) {
+            writer.take(step).await;
+        }
+
+        memory.throttle.forget_all_but(&situation.snapshot.channels);
+        for (channel, entry) in situation.snapshot.channels.iter().zip(&config.entries) {
+            if let Some(status) = status::render(channel, entry, &situation, &writer.failures)
+                && memory.throttle.allows(channel, &status, situation.now)
+                && writer.store_status(channel, &status, &self.events).await
+            {
+                memory.throttle.wrote(channel, Timestamp::now());
+            }
+        }
+
+        for (object, why) in &writer.failures {
+            if memory.failures.get(object) != Some(why) {
+                tracing::warn!(namespace, object, "cannot write, will try again: {why}");
+            }
+        }
+        memory.failures = writer.failures;
+    }
+}
+
+impl Snapshot {
+    fn needs_no_config(&self) -> bool {
+        self.channels.is_empty() && self.pods.is_empty() && self.claims.is_empty()
+    }
+}

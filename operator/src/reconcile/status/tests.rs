@@ -1,0 +1,111 @@
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::fixtures::{ago, channel, merged, object, running_pod, situation};
+use crate::names::annotation;
+
+fn siem() -> Arc<Channel> {
+    channel("siem", json!({"destination": {"stdout": {}}, "podSelector": {"matchLabels": {"app": "keycloak"}}}))
+}
+
+fn report(health: Value) -> Value {
+    json!({"channels": [merged(json!({"name": "siem", "revision": "r1"}), health)]})
+}
+
+fn status_of(channel: &Channel, situation: &Situation) -> Option<AuditChannelStatus> {
+    render(channel, &Entry { revision: "r1".into(), problem: None }, situation, &Failures::new())
+}
+
+/// The pod count, and the conditions that are worth a look.
+fn summary(situation: &Situation) -> String {
+    let status = status_of(&siem(), situation).unwrap();
+    let notable = status.conditions.iter().filter(|c| c.type_ == "Ready" || c.status == "False");
+    let notable: Vec<_> = notable.map(|c| format!("{}={}:{}", c.type_, c.status, c.reason)).collect();
+    format!("{} {}", status.healthy_pods, notable.join(" "))
+}
+
+/// The summary for one healthy pod and one with these differences.
+fn beside_a_healthy_pod(pod: Value, mut differences: Value) -> String {
+    differences.as_object_mut().unwrap().entry("channels").or_insert(report(json!({}))["channels"].clone());
+    let mut situation = situation();
+    situation.add_pod(running_pod("a", json!({})), report(json!({})));
+    situation.add_pod(running_pod("b", pod), differences);
+    summary(&situation)
+}
+
+#[test]
+fn each_fault_has_its_own_reason() {
+    let none = || json!({});
+    let gave_up = json!([{"name": "auditwire-install", "state": {"terminated": {"exitCode": 0, "message": "no"}}}]);
+    let silent = || json!({"inbox": {"listener": null}});
+    for (pod, report, expected) in [
+        (none(), none(), "2/2 Ready=True:Delivering"),
+        (json!({"metadata": {"labels": {"app": "other"}}}), silent(), "1/1 Ready=True:Delivering"),
+        (json!({"metadata": {"deletionTimestamp": ago(1)}}), silent(), "1/1 Ready=True:Delivering"),
+        (json!({"status": {"conditions": []}}), silent(), "1/2 Ready=True:Delivering"),
+        (none(), report(json!({"revision": "r0"})), "1/2 Ready=Unknown:Loading"),
+        (none(), report(json!({"state": "Blocked", "reason": "Unauthorized"})), "1/2 Ready=False:Unauthorized"),
+        (none(), silent(), "1/2 Ready=False:ListenerSilent Capturing=False:ListenerSilent"),
+        (json!({"spec": {"initContainers": null}}), none(), "1/2 Ready=False:NoSidecar Capturing=False:NoSidecar"),
+        (
+            json!({"status": {"initContainerStatuses": gave_up}}),
+            silent(),
+            "1/2 Ready=False:ListenerNotInstalled Capturing=False:ListenerNotInstalled",
+        ),
+        (none(), json!({"spool": {"error": "full"}}), "1/2 Ready=False:SpoolFailing Capturing=False:SpoolFailing"),
+        (json!({"spec": {"volumes": null}}), none(), "2/2 Ready=True:Delivering Durable=False:NoClaim"),
+        (none(), report(json!({"shed": 3})), "2/2 Ready=True:Delivering Lossless=False:EventsShed"),
+        (none(), json!({"version": "0.0.1"}), "2/2 Ready=True:Delivering UpToDate=False:OutdatedSidecar"),
+    ] {
+        assert_eq!(beside_a_healthy_pod(pod, report), expected);
+    }
+    assert_eq!(summary(&situation()), "0/0 Ready=False:NoPods");
+}
+
+#[test]
+fn a_silent_pod_is_unknown_but_a_new_leader_first_waits_for_it() {
+    let mut situation = situation();
+    situation.add_pod(running_pod("a", json!({})), report(json!({})));
+    situation.now = ago(-60);
+    assert_eq!(summary(&situation), "0/1 Ready=Unknown:NotReporting");
+
+    situation.reports.clear();
+    situation.leading_since = ago(-1);
+    assert_eq!(status_of(&siem(), &situation), None);
+    situation.now = ago(-61);
+    assert_eq!(summary(&situation), "0/1 Ready=Unknown:NotReporting");
+}
+
+#[test]
+fn counts_add_up_over_pods_and_claims_and_reported_text_is_bounded() {
+    let mut situation = situation();
+    let down = json!({"state": "Down", "message": "é\n".repeat(9999), "pending": u64::MAX, "deadLetters": 1});
+    situation.add_pod(running_pod("a", json!({})), report(down.clone()));
+    situation.add_pod(running_pod("b", json!({})), report(down));
+    let annotations = json!({annotation::ORIGIN: r#"{"labels":{"app":"keycloak"}}"#, annotation::DEAD_LETTERS: r#"{"siem":5,"x":9}"#});
+    let claim = json!({"metadata": {"name": "old", "annotations": annotations}, "spec": {"volumeName": "v"}});
+    situation.snapshot.claims.push(object(claim));
+
+    let status = status_of(&siem(), &situation).unwrap();
+    assert_eq!((status.pending, status.dead_letters), (i64::MAX, 7));
+    assert!(status.conditions.iter().all(|c| c.message.len() < 1000 && !c.message.contains('\n')));
+    assert_eq!(summary(&situation), "0/2 Ready=False:Down Drained=False:DeadLetters");
+}
+
+#[test]
+fn time_and_deliveries_alone_change_nothing_and_a_change_raises_one_event() {
+    let at = |seconds_ago, health| {
+        let mut situation = Situation { now: ago(seconds_ago), ..situation() };
+        situation.add_pod(running_pod("a", json!({})), report(health));
+        situation
+    };
+    let mut channel = Arc::unwrap_or_clone(siem());
+    channel.status = status_of(&channel, &at(30, json!({}))).unwrap();
+    assert_eq!(status_of(&channel, &at(0, json!({"delivered": 9}))).unwrap(), channel.status);
+
+    let down = status_of(&channel, &at(0, json!({"state": "Down", "reason": "Unreachable"}))).unwrap();
+    let reasons: Vec<_> = events(&channel.status, &down).into_iter().map(|event| event.reason).collect();
+    assert_eq!(reasons, ["Unreachable"]);
+}

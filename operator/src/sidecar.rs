@@ -1,0 +1,125 @@
+//! The dispatcher's container and volumes, as both injected pods and drain pods have them.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use serde_json::{Value, json};
+
+use crate::names::{self, annotation};
+use crate::settings::{Settings, Size};
+
+const CONFIG_DIR: &str = "/etc/auditwire/config";
+const POD_DIR: &str = "/etc/auditwire/pod";
+const DATA_DIR: &str = "/var/lib/auditwire";
+const RUN_DIR: &str = "/run/auditwire";
+/// The user of the image.
+const USER: i64 = 65532;
+
+/// The chart's values, as a pod's annotations override them.
+pub struct Sizing {
+    pub resources: ResourceRequirements,
+    pub spool: Option<Size>,
+    /// About annotations that were ignored. A typo must not keep Keycloak from starting.
+    pub warnings: Vec<String>,
+}
+
+impl Sizing {
+    pub fn of(annotations: &BTreeMap<String, String>, settings: &Settings) -> Self {
+        let mut resources = settings.sidecar_resources.clone();
+        let mut warnings = Vec::new();
+        for (bound, amounts) in [("request", &mut resources.requests), ("limit", &mut resources.limits)] {
+            for resource in ["cpu", "memory"] {
+                let key = format!("{}{resource}-{bound}", annotation::PREFIX);
+                match annotations.get(&key) {
+                    Some(amount) if is_quantity(amount) => {
+                        amounts.get_or_insert_default().insert(resource.into(), Quantity(amount.clone()));
+                    }
+                    Some(_) => warnings.push(format!("{key} is ignored: write a quantity such as 100m or 256Mi")),
+                    None => {}
+                }
+            }
+        }
+        let spool = annotations.get(annotation::SPOOL_SIZE).and_then(|size| {
+            size.parse().map_err(|fix| warnings.push(format!("{} is ignored: {fix}", annotation::SPOOL_SIZE))).ok()
+        });
+        Self { resources, spool, warnings }
+    }
+}
+
+fn is_quantity(text: &str) -> bool {
+    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    number.parse::<f64>().is_ok() && ["", "m", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti"].contains(&suffix)
+}
+
+/// A container of the sidecar's image that the `restricted` Pod Security level admits.
+pub fn restricted_container(name: &str, settings: &Settings, sizing: &Sizing, pod_user: Option<i64>) -> Value {
+    let mut container = json!({
+        "name": name,
+        "image": settings.sidecar_image,
+        "imagePullPolicy": settings.sidecar_pull_policy,
+        "resources": sizing.resources,
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "runAsNonRoot": true,
+            "readOnlyRootFilesystem": true,
+            "allowPrivilegeEscalation": false,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    });
+    // Otherwise no user is named, because OpenShift assigns its own.
+    if pod_user == Some(0) {
+        container["securityContext"]["runAsUser"] = json!(USER);
+    }
+    container
+}
+
+/// The flags that `auditwire run` and `auditwire drain` share.
+pub fn flags(settings: &Settings) -> Vec<String> {
+    vec![
+        "-f".into(),
+        CONFIG_DIR.into(),
+        format!("--data={DATA_DIR}/spool"),
+        format!("--pod-labels={POD_DIR}/labels"),
+        format!("--report-to=https://{}:{}{}", settings.service_host(), names::REPORT_PORT, names::REPORT_PATH),
+        format!("--report-token={POD_DIR}/token"),
+        format!("--report-ca={CONFIG_DIR}/{}", names::CA_KEY),
+    ]
+}
+
+pub fn environment(size: Size) -> Vec<Value> {
+    vec![
+        json!({"name": "AUDITWIRE_LISTEN", "value": format!("unix:{RUN_DIR}/api.sock")}),
+        json!({"name": "AUDITWIRE_SPOOL_SIZE", "value": size.spool_bytes().to_string()}),
+    ]
+}
+
+pub fn mounts() -> Vec<Value> {
+    vec![
+        json!({"name": "auditwire-config", "mountPath": CONFIG_DIR, "readOnly": true}),
+        json!({"name": "auditwire-pod", "mountPath": POD_DIR, "readOnly": true}),
+        json!({"name": "auditwire-run", "mountPath": RUN_DIR}),
+        json!({"name": names::SPOOL_VOLUME, "mountPath": DATA_DIR}),
+    ]
+}
+
+/// `labels_field` is the field of the pod from which the dispatcher learns which channels select it.
+pub fn volumes(claim: Option<&str>, labels_field: &str, config_is_optional: bool) -> Vec<Value> {
+    vec![
+        json!({
+            "name": "auditwire-config",
+            "secret": {"secretName": names::CONFIG_SECRET, "optional": config_is_optional, "defaultMode": 0o440},
+        }),
+        json!({"name": "auditwire-pod", "projected": {"sources": [
+            {"serviceAccountToken": {"path": "token", "audience": names::REPORT_AUDIENCE, "expirationSeconds": 3600}},
+            {"downwardAPI": {"items": [{"path": "labels", "fieldRef": {"fieldPath": labels_field}}]}},
+        ]}}),
+        json!({"name": "auditwire-run", "emptyDir": {}}),
+        match claim {
+            Some(claim) => json!({"name": names::SPOOL_VOLUME, "persistentVolumeClaim": {"claimName": claim}}),
+            // No sizeLimit: passing one evicts the pod. The spool keeps to its own limit.
+            None => json!({"name": names::SPOOL_VOLUME, "emptyDir": {}}),
+        },
+    ]
+}

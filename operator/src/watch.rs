@@ -1,0 +1,241 @@
+//! Mirrors of the objects that the operator acts on, and a queue of namespaces in which they changed.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use auditwire_crds::{AuditChannel, AuditChannelSpec, AuditChannelStatus, InvalidField, parse_spec};
+use futures::StreamExt;
+use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod, Secret};
+use kube::api::ObjectMeta;
+use kube::runtime::reflector::{self, ObjectRef, Store};
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, Client, Resource, ResourceExt};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+use crate::names::label;
+
+/// An `AuditChannel` that always deserialises, so that a malformed one cannot stop the watch.
+#[derive(Clone, Debug, Deserialize, Resource)]
+#[resource(inherit = AuditChannel)]
+#[serde(from = "StoredChannel")]
+pub struct Channel {
+    pub metadata: ObjectMeta,
+    pub raw_spec: Value,
+    pub spec: Result<AuditChannelSpec, InvalidField>,
+    pub status: AuditChannelStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StoredChannel {
+    metadata: ObjectMeta,
+    spec: Value,
+    status: Value,
+}
+
+impl From<StoredChannel> for Channel {
+    fn from(StoredChannel { metadata, spec, status }: StoredChannel) -> Self {
+        let status = serde_json::from_value(status).unwrap_or_default();
+        Self { metadata, spec: parse_spec(spec.clone()), raw_spec: spec, status }
+    }
+}
+
+impl Channel {
+    /// An invalid channel keeps its place in every spool, so it counts as selecting every pod.
+    pub fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
+        self.spec.as_ref().map_or(true, |spec| spec.selects(labels))
+    }
+}
+
+/// One namespace at one moment. Each list is sorted, oldest first.
+#[derive(Default)]
+pub struct Snapshot {
+    pub channels: Vec<Arc<Channel>>,
+    pub credentials: Vec<Arc<Secret>>,
+    pub config: Option<Arc<Secret>>,
+    pub pods: Vec<Arc<Pod>>,
+    pub drains: Vec<Arc<Pod>>,
+    pub claims: Vec<Arc<PersistentVolumeClaim>>,
+}
+
+#[derive(Clone)]
+pub struct Watched {
+    channels: Mirrors<Channel>,
+    credentials: Mirrors<Secret>,
+    configs: Mirrors<Secret>,
+    pods: Mirrors<Pod>,
+    drains: Mirrors<Pod>,
+    claims: Mirrors<PersistentVolumeClaim>,
+    pub changes: Arc<Changes>,
+}
+
+impl Watched {
+    /// Watches the given namespaces, or all if none is given.
+    pub fn start(client: &Client, namespaces: &[String]) -> Self {
+        let changes = Arc::<Changes>::default();
+        let scope = (client, namespaces, &changes);
+        Self {
+            channels: Mirrors::start(scope, "", |_| ()),
+            credentials: Mirrors::start(scope, &format!("{}=true", label::CREDENTIALS), |_| ()),
+            configs: Mirrors::start(scope, label::CONFIG, |_| ()),
+            pods: Mirrors::start(scope, &format!("{}=true", label::INJECT), crate::pod::trim),
+            drains: Mirrors::start(scope, label::DRAIN, crate::pod::trim),
+            claims: Mirrors::start(scope, label::SPOOL, |_| ()),
+            changes,
+        }
+    }
+
+    /// Acting on a partial view would empty configurations and drain claims that are in use.
+    pub async fn until_complete(&self) {
+        tokio::join!(
+            self.channels.until_complete(),
+            self.credentials.until_complete(),
+            self.configs.until_complete(),
+            self.pods.until_complete(),
+            self.drains.until_complete(),
+            self.claims.until_complete(),
+        );
+    }
+
+    pub fn namespaces(&self) -> BTreeSet<String> {
+        (self.channels.namespaces())
+            .chain(self.configs.namespaces())
+            .chain(self.pods.namespaces())
+            .chain(self.drains.namespaces())
+            .chain(self.claims.namespaces())
+            .collect()
+    }
+
+    pub fn snapshot(&self, namespace: &str) -> Snapshot {
+        Snapshot {
+            channels: self.channels.within(namespace),
+            credentials: self.credentials.within(namespace),
+            config: self.configs.get(namespace, crate::names::CONFIG_SECRET),
+            pods: self.pods.within(namespace),
+            drains: self.drains.within(namespace),
+            claims: self.claims.within(namespace),
+        }
+    }
+
+    /// A labelled pod or a drain pod.
+    pub fn pod(&self, namespace: &str, name: &str) -> Option<Arc<Pod>> {
+        self.pods.get(namespace, name).or_else(|| self.drains.get(namespace, name))
+    }
+}
+
+pub trait Kind:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+}
+
+impl<K> Kind for K where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
+        + Clone
+        + Debug
+        + DeserializeOwned
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+/// Keeps a copy of the matching objects. `on_change` sees each changed one, and may trim it.
+pub fn mirror<K: Kind>(
+    api: Api<K>,
+    matching: watcher::Config,
+    on_change: impl Fn(&mut K) + Send + 'static,
+) -> Store<K> {
+    let (store, mut writer) = reflector::store();
+    tokio::spawn(async move {
+        let mut events = watcher(api, matching.page_size(100)).default_backoff().boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(event) => writer.apply_watcher_event(&event.modify(&on_change)),
+                Err(error) => tracing::warn!("cannot watch {}, will try again: {error}", K::plural(&())),
+            }
+        }
+    });
+    store
+}
+
+/// One mirror for each watched namespace, or one for the whole cluster.
+#[derive(Clone)]
+struct Mirrors<K: Kind>(Vec<Store<K>>);
+
+impl<K: Kind> Mirrors<K> {
+    fn start(
+        (client, namespaces, changes): (&Client, &[String], &Arc<Changes>),
+        labels: &str,
+        trim: fn(&mut K),
+    ) -> Self {
+        let apis = match namespaces {
+            [] => vec![Api::all(client.clone())],
+            some => some.iter().map(|namespace| Api::namespaced(client.clone(), namespace)).collect(),
+        };
+        let mirrors = apis.into_iter().map(|api| {
+            let changes = changes.clone();
+            mirror(api, watcher::Config::default().labels(labels), move |object: &mut K| {
+                object.meta_mut().managed_fields = None;
+                object.annotations_mut().retain(|key, _| key.starts_with(crate::names::annotation::PREFIX));
+                trim(object);
+                // The runtime has one thread, so the mirror has the object before anyone acts on this.
+                changes.note(&object.namespace().unwrap_or_default());
+            })
+        });
+        Self(mirrors.collect())
+    }
+
+    async fn until_complete(&self) {
+        for store in &self.0 {
+            let _ = store.wait_until_ready().await;
+        }
+    }
+
+    fn namespaces(&self) -> impl Iterator<Item = String> {
+        self.0.iter().flat_map(Store::state).filter_map(|object| object.namespace())
+    }
+
+    fn get(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
+        self.0.iter().find_map(|store| store.get(&ObjectRef::new(name).within(namespace)))
+    }
+
+    fn within(&self, namespace: &str) -> Vec<Arc<K>> {
+        let is_within = |object: &K| object.meta().namespace.as_deref() == Some(namespace);
+        let mut objects: Vec<_> = self.0.iter().flat_map(|store| store.state_filter(is_within)).collect();
+        objects.sort_by_cached_key(|object| (object.creation_timestamp(), object.name_any()));
+        objects
+    }
+}
+
+/// Namespaces that need a look, each at most once, in the order noted.
+#[derive(Default)]
+pub struct Changes {
+    queue: Mutex<VecDeque<String>>,
+    noted: Notify,
+}
+
+impl Changes {
+    pub fn note(&self, namespace: &str) {
+        let mut queue = self.queue.lock();
+        if !queue.iter().any(|queued| queued == namespace) {
+            queue.push_back(namespace.to_owned());
+        }
+        self.noted.notify_one();
+    }
+
+    pub fn take(&self, is_free: impl Fn(&str) -> bool) -> Option<String> {
+        let mut queue = self.queue.lock();
+        let first = queue.iter().position(|namespace| is_free(namespace))?;
+        queue.remove(first)
+    }
+
+    pub async fn wait(&self) {
+        self.noted.notified().await;
+    }
+}

@@ -1,0 +1,65 @@
+//! Admits labelled pods, adding the sidecar and the listener. It changes nothing in the cluster itself.
+
+mod additions;
+mod injection;
+mod listener;
+mod storage;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hyper::StatusCode;
+use kube::core::DynamicObject;
+use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
+use kube::{Client, ResourceExt};
+use serde_json::json;
+
+use crate::https::{self, Answer, Refusal, Request};
+use crate::settings::Settings;
+use crate::sidecar::Sizing;
+
+/// The API server's own limit on a request is 3 MiB.
+const MAX_REVIEW_BYTES: usize = 4 << 20;
+
+pub struct Webhook {
+    pub client: Client,
+    pub settings: Arc<Settings>,
+}
+
+impl Webhook {
+    pub async fn answer(self: Arc<Self>, request: Request) -> Answer {
+        match request.uri().path() {
+            "/healthz" => Ok(json!({})),
+            "/inject" => self.review(https::read_json(request.into_body(), MAX_REVIEW_BYTES).await?).await,
+            _ => Err(Refusal::new(StatusCode::NOT_FOUND, "no such path")),
+        }
+    }
+
+    async fn review(&self, review: AdmissionReview<DynamicObject>) -> Answer {
+        let request =
+            review.request.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "the review has no request"))?;
+        let response = self.admit(&request).await.unwrap_or_else(|error| {
+            tracing::warn!(namespace = request.namespace, "refused a pod: {error:#}");
+            AdmissionResponse::from(&request).deny(format!("Auditwire cannot inject its sidecar: {error:#}"))
+        });
+        Ok(json!(response.into_review()))
+    }
+
+    async fn admit(&self, request: &AdmissionRequest<DynamicObject>) -> Result<AdmissionResponse> {
+        let mut response = AdmissionResponse::from(request);
+        let object = request.object.as_ref().context("the request holds no pod")?;
+        let namespace = request.namespace.as_deref().context("the request names no namespace")?;
+        // The pod stays JSON throughout: a typed one would lose the fields of newer Kubernetes releases.
+        let pod = serde_json::to_value(object)?;
+        if crate::pod::belongs_to_job(&object.metadata) || injection::is_done(&pod) {
+            return Ok(response);
+        }
+
+        let sizing = Sizing::of(object.annotations(), &self.settings);
+        let claim = storage::claim_name(&object.metadata, &request.uid);
+        let spool = storage::choose(&self.client, &self.settings, namespace, claim, &sizing).await?;
+        let (patch, warnings) = injection::render(&pod, &self.settings, &sizing, &spool)?;
+        response.warnings = Some(warnings);
+        Ok(response.with_patch(patch)?)
+    }
+}

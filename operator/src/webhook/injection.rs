@@ -1,0 +1,78 @@
+//! Renders the patch for one pod.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::additions::{Additions, items};
+use super::listener;
+use super::storage::Spool;
+use crate::names::{annotation, container};
+use crate::settings::Settings;
+use crate::sidecar::{self, Sizing};
+
+const INBOX_DIR: &str = "/var/spool/auditwire";
+/// Keycloak and the sidecar are different users, and share the inbox through a group. Any will do.
+const FS_GROUP: i64 = 1000;
+
+pub fn is_done(pod: &Value) -> bool {
+    items(&pod["spec"]["initContainers"]).iter().any(|init| init["name"] == container::SIDECAR)
+}
+
+/// The patch, and warnings for whoever creates the pod.
+pub fn render(
+    pod: &Value,
+    settings: &Settings,
+    sizing: &Sizing,
+    spool: &Spool,
+) -> Result<(json_patch::Patch, Vec<String>)> {
+    let mut warnings = sizing.warnings.clone();
+    let (index, keycloak) = keycloak_container(pod, &mut warnings).context("the pod has no container")?;
+    let pod_user = pod["spec"]["securityContext"]["runAsUser"].as_i64();
+    let ours = |name| sidecar::restricted_container(name, settings, sizing, pod_user);
+    let listener = listener::plan(pod, keycloak, ours(container::STAGE), &mut warnings);
+
+    let inbox_mount = json!({"name": "auditwire-inbox", "mountPath": INBOX_DIR});
+    let inbox_variable = json!({"name": "AUDITWIRE_INBOX", "value": INBOX_DIR});
+    let source = json!({"name": "AUDITWIRE_SOURCE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}});
+    let (claim, size) = match spool {
+        Spool::Claim(name) => (Some(name.as_str()), settings.spool_size),
+        Spool::Ephemeral { .. } => (None, settings.ephemeral_spool_size),
+    };
+
+    // It has no probe: nothing about the dispatcher may take Keycloak out of its Service.
+    let mut dispatcher = ours(container::SIDECAR);
+    dispatcher["restartPolicy"] = json!("Always");
+    dispatcher["command"] = json!(["auditwire", "supervise", "--", "run"]);
+    dispatcher["args"] = json!(sidecar::flags(settings));
+    dispatcher["env"] =
+        json!([sidecar::environment(sizing.spool.unwrap_or(size)), vec![inbox_variable.clone(), source]].concat());
+    dispatcher["volumeMounts"] = json!([sidecar::mounts(), vec![inbox_mount.clone()]].concat());
+
+    let mut add = Additions::to(pod);
+    add.append("/spec/initContainers", [listener.stage, dispatcher, listener.install])?;
+    add.append("/spec/volumes", sidecar::volumes(claim, "metadata.labels", true))?;
+    add.append("/spec/volumes", [json!({"name": "auditwire-inbox", "emptyDir": {}}), listener.volume])?;
+    add.append(&format!("/spec/containers/{index}/env"), [inbox_variable])?;
+    add.append(&format!("/spec/containers/{index}/volumeMounts"), listener.mounts.into_iter().chain([inbox_mount]))?;
+    add.insert("/spec/securityContext", "fsGroup", json!(FS_GROUP))?;
+    if let Spool::Ephemeral { why } = spool {
+        add.insert("/metadata/annotations", annotation::NOT_DURABLE, json!(why))?;
+        warnings.push(format!("undelivered audit events will be lost with this pod: {why}"));
+    }
+    Ok((add.into_patch(), warnings))
+}
+
+/// The container that the annotation names, else the one called `keycloak`, else the first.
+fn keycloak_container<'a>(pod: &'a Value, warnings: &mut Vec<String>) -> Option<(usize, &'a Value)> {
+    let containers = items(&pod["spec"]["containers"]);
+    let position = |name: &str| containers.iter().position(|container| container["name"] == name);
+    let annotated = pod["metadata"]["annotations"][annotation::CONTAINER].as_str().map(position);
+    if annotated == Some(None) {
+        warnings.push(format!("{} is ignored: name one of the pod's containers", annotation::CONTAINER));
+    }
+    let index = annotated.flatten().or_else(|| position("keycloak")).unwrap_or(0);
+    Some((index, containers.get(index)?))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,70 @@
+//! Decides whether a new pod can have a claim. A pod that names one it cannot get would never start.
+
+use anyhow::{Context, Result};
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use k8s_openapi::api::storage::v1::StorageClass;
+use kube::api::{ListParams, ObjectMeta, PostParams};
+use kube::{Api, Client, ResourceExt};
+
+use crate::names::label;
+use crate::reconcile::claim;
+use crate::settings::Settings;
+use crate::sidecar::Sizing;
+
+pub enum Spool {
+    /// The leader creates the claim once the pod exists, so a pod that is refused later leaves none behind.
+    Claim(String),
+    Ephemeral {
+        why: String,
+    },
+}
+
+/// A name that no earlier pod has used, even one with the same name.
+pub fn claim_name(pod: &ObjectMeta, request_id: &str) -> String {
+    let name = [&pod.name, &pod.generate_name].into_iter().flatten().find(|name| !name.is_empty());
+    let stem: String = name.map_or("pod", String::as_str).chars().take(36).collect();
+    let unique: String = request_id.chars().filter(char::is_ascii_hexdigit).take(12).collect();
+    format!("{}-spool-{unique}", stem.trim_end_matches(['-', '.']))
+}
+
+/// An error is a passing fault: the pod is refused, and its controller tries again.
+pub async fn choose(
+    client: &Client,
+    settings: &Settings,
+    namespace: &str,
+    name: String,
+    sizing: &Sizing,
+) -> Result<Spool> {
+    let ephemeral = |why: String| Ok(Spool::Ephemeral { why });
+    if !settings.persistent {
+        return ephemeral("the chart value spool.persistent is false; set it to true".into());
+    }
+
+    let claims = Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace);
+    let unbound = ListParams::default().labels(&format!("{}={}", label::SPOOL, label::UNBOUND));
+    if let Some(stuck) = claims.list_metadata(&unbound).await.context("cannot list claims")?.items.first() {
+        let stuck = stuck.name_any();
+        return ephemeral(format!(
+            "claim {stuck} got no volume in time; repair its StorageClass and delete that claim"
+        ));
+    }
+
+    // A dry run passes through quota and defaulting, as the real request will.
+    let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+    let class = match claims.create(&dry_run, &claim::render(&name, settings, sizing)).await {
+        Ok(claim) => claim.spec.and_then(|spec| spec.storage_class_name),
+        Err(kube::Error::Api(status)) if ![429, 503, 504].contains(&status.code) => {
+            return ephemeral(format!("its claim was refused ({}); allow one claim per pod", status.message));
+        }
+        Err(error) => return Err(error).context("cannot try a claim"),
+    };
+    let Some(class) = class else {
+        return ephemeral(
+            "there is no default StorageClass; mark one, or set the chart value spool.storageClass".into(),
+        );
+    };
+    match Api::<StorageClass>::all(client.clone()).get_opt(&class).await.context("cannot read the StorageClass")? {
+        Some(_) => Ok(Spool::Claim(name)),
+        None => ephemeral(format!("StorageClass {class} does not exist; correct the chart value spool.storageClass")),
+    }
+}
