@@ -1,0 +1,20 @@
+//! The dispatcher. Events flow through the modules in this order:
+//!
+//! [`intake`] checks and masks an [`event`], the [`spool`] keeps it on disk, each [`channel`] picks
+//! and orders its share, [`format`] writes it, and a [`destination`] sends it.
+//!
+//! At the edge, [`config`] reads channels, [`dispatcher`] runs them, and [`server`] and [`cli`] face the user.
+
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+pub mod channel;
+pub mod cli;
+pub mod config;
+pub mod destination;
+pub mod dispatcher;
+pub mod event;
+pub mod format;
+pub mod host;
+pub mod intake;
+pub mod server;
+pub mod spool;

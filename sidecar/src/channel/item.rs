@@ -1,0 +1,35 @@
+use crate::destination::Failure;
+use crate::event::{Accepted, Event, Risk};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Spool,
+    Replay,
+    Notice,
+}
+
+/// An event on its way through a channel.
+#[derive(Debug)]
+pub struct Item {
+    pub origin: Origin,
+    pub event: Accepted,
+    pub key_hash: u32,
+    pub risk: Risk,
+    /// The last refusal, and the number of the first send to begin after it.
+    pub refusal: Option<(Failure, u64)>,
+}
+
+impl Item {
+    /// `view` is the decoded form of `event`.
+    pub fn new(origin: Origin, event: Accepted, view: &Event) -> Self {
+        Self { origin, event, key_hash: crc32c::crc32c(view.key.as_bytes()), risk: view.risk, refusal: None }
+    }
+
+    pub fn of(origin: Origin, event: &Accepted) -> Self {
+        Self::new(origin, event.clone(), &event.event())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.event.record().len()
+    }
+}

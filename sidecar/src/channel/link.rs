@@ -1,0 +1,98 @@
+//! A channel's one connection, made when first needed and shared by its workers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use auditwire_crds::Format;
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+
+use super::lanes::Job;
+use crate::destination::{Connection, Consequence, Destination, Failure, Message, Outcome};
+use crate::format;
+
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+type Connecting = Shared<BoxFuture<'static, Result<Arc<dyn Connection>, Failure>>>;
+
+pub struct Link {
+    destination: Arc<dyn Destination>,
+    format: Format,
+    timeout: Duration,
+    current: Option<Connecting>,
+    /// Counts connections, so that a late failure of an old one does not end a new one.
+    generation: u64,
+}
+
+pub struct Sent {
+    pub job: Job,
+    pub answer: Result<Vec<Outcome>, Failure>,
+    generation: u64,
+}
+
+impl Link {
+    pub fn new(destination: Arc<dyn Destination>, format: Format, timeout: Duration) -> Self {
+        Self { destination, format, timeout, current: None, generation: 0 }
+    }
+
+    fn connection(&self) -> Option<&Arc<dyn Connection>> {
+        self.current.as_ref()?.peek()?.as_ref().ok()
+    }
+
+    pub fn send(&mut self, job: Job) -> impl Future<Output = Sent> + use<> {
+        if self.connection().is_some_and(|connection| !connection.is_open()) {
+            self.current = None;
+        }
+        let connecting = self.current.get_or_insert_with(|| {
+            self.generation += 1;
+            let destination = Arc::clone(&self.destination);
+            async move { destination.connect().await }.boxed().shared()
+        });
+        let (connecting, format, timeout, generation) =
+            (connecting.clone(), self.format, self.timeout, self.generation);
+        async move {
+            let exchange = async { send(&*connecting.await?, &job, format).await };
+            let answer = tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| {
+                Err(Failure::new(
+                    Consequence::Transient,
+                    "Timeout",
+                    format!("the destination did not answer within {timeout:?}"),
+                ))
+            });
+            Sent { job, answer, generation }
+        }
+    }
+
+    /// Lets go of a connection that has failed: a client library may still hold the failed events,
+    /// and would send them after their successors.
+    pub fn review(&mut self, sent: &Sent) {
+        let mut failures =
+            sent.answer.iter().flatten().filter_map(|outcome| outcome.as_ref().err()).chain(sent.answer.as_ref().err());
+        if sent.generation == self.generation
+            && (self.connection().is_none() || failures.any(|failure| !failure.is_refusal()))
+        {
+            self.current = None;
+        }
+    }
+
+    pub async fn close(self) {
+        if let Some(connection) = self.connection() {
+            let _ = tokio::time::timeout(CLOSE_TIMEOUT, connection.close()).await;
+        }
+    }
+}
+
+async fn send(connection: &dyn Connection, job: &Job, format: Format) -> Result<Vec<Outcome>, Failure> {
+    if job.items.is_empty() {
+        return connection.probe().await.map(|()| Vec::new());
+    }
+    let mut payloads = Vec::with_capacity(job.items.iter().map(|item| item.bytes() + 64).sum());
+    let mut places = Vec::with_capacity(job.items.len());
+    for item in &job.items {
+        let (event, start) = (item.event.event(), payloads.len());
+        format::write(format, &item.event, &event, &mut payloads);
+        places.push((event, start..payloads.len()));
+    }
+    let batch: Vec<_> = places.into_iter().map(|(event, place)| Message { event, payload: &payloads[place] }).collect();
+    connection.send(&batch).await
+}

@@ -1,0 +1,125 @@
+//! Reads channels and their Secrets from the YAML that kubectl takes.
+
+mod credentials;
+mod files;
+mod resources;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use auditwire_crds::{AuditChannelSpec, Destination, parse_spec};
+
+pub use self::credentials::{Certificates, Credentials};
+pub use self::files::{Files, Source};
+pub use self::resources::Metadata;
+use self::resources::{Resource, Resources};
+use crate::channel::Plan;
+use crate::destination;
+
+pub const UNKNOWN_FIELD: &str = "UnknownField";
+pub const MISSING_SECRET: &str = "MissingSecret";
+/// Each channel has a thread.
+const MAX_CHANNELS: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub file: PathBuf,
+    /// Such as `AuditChannel "siem"`.
+    pub resource: Option<String>,
+    /// One CamelCase word, for status conditions.
+    pub reason: &'static str,
+    /// The field and the fix.
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let resource = self.resource.as_ref().map(|resource| format!("{resource}: ")).unwrap_or_default();
+        // The file's own text is quoted in it.
+        let text = format!("{}: {resource}{}", self.file.display(), self.message);
+        out.write_str(&text.replace(char::is_control, " "))
+    }
+}
+
+/// All that decides how a channel behaves. An edit that leaves it equal disturbs nothing.
+#[derive(Clone, PartialEq)]
+pub struct Settings {
+    pub spec: AuditChannelSpec,
+    credentials: Credentials,
+    fallback_credentials: Option<Credentials>,
+}
+
+pub struct ChannelConfig {
+    pub metadata: Metadata,
+    pub outcome: Result<(Settings, Arc<Plan>), Problem>,
+}
+
+#[derive(Default)]
+pub struct Config {
+    pub channels: Vec<ChannelConfig>,
+    /// Those that are no one channel's. With any, the list of channels may be incomplete.
+    pub problems: Vec<Problem>,
+}
+
+impl Config {
+    pub fn parse(files: &Files) -> Self {
+        let Resources { channels: found, secrets, mut problems } = Resources::read(files);
+        let (mut channels, mut names) = (Vec::new(), BTreeSet::new());
+        for resource in found {
+            if !names.insert(resource.metadata.name.clone()) {
+                problems
+                    .push(resource.problem("InvalidSpec", "metadata.name: another channel has this name: rename one"));
+                continue;
+            }
+            let spec = read_spec(&resource);
+            if spec.as_ref().is_ok_and(|spec| files.pod_labels.as_ref().is_some_and(|labels| !spec.selects(labels))) {
+                continue;
+            }
+            if channels.len() == MAX_CHANNELS {
+                problems.push(resource.problem("InvalidSpec", format!("there may be at most {MAX_CHANNELS} channels")));
+                break;
+            }
+            let outcome = spec.and_then(|spec| resolve(spec, &resource, &secrets));
+            channels.push(ChannelConfig { metadata: resource.metadata, outcome });
+        }
+        Self { channels, problems }
+    }
+
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().chain(self.channels.iter().filter_map(|channel| channel.outcome.as_ref().err()))
+    }
+}
+
+fn read_spec(channel: &Resource) -> Result<AuditChannelSpec, Problem> {
+    let is_known = |field: &&String| matches!(field.as_str(), "apiVersion" | "kind" | "metadata" | "spec" | "status");
+    if let Some(stray) = channel.fields.keys().find(|field| !is_known(field)) {
+        return Err(
+            channel.problem("InvalidSpec", format!("{stray}: unknown field: indent it under spec, or remove it"))
+        );
+    }
+    let spec =
+        channel.fields.get("spec").filter(|spec| !spec.is_null()).cloned().unwrap_or_else(|| serde_json::json!({}));
+    parse_spec(spec).map_err(|error| {
+        channel.problem(if error.is_unknown() { UNKNOWN_FIELD } else { "InvalidSpec" }, error.to_string())
+    })
+}
+
+fn resolve(spec: AuditChannelSpec, channel: &Resource, secrets: &[Resource]) -> Result<(Settings, Arc<Plan>), Problem> {
+    let build = |field: &str, target: &Destination| {
+        let problem = |reason, message| channel.problem(reason, format!("spec.{field}.{}{message}", target.name()));
+        let credentials = Credentials::resolve(target, &channel.metadata, secrets)
+            .map_err(|(reason, message)| problem(reason, format!(".{message}")))?;
+        let built = destination::build(target, &credentials)
+            .map_err(|message| problem("InvalidSpec", format!(": {message}")))?;
+        Ok((credentials, built))
+    };
+    let (credentials, destination) = build("destination", &spec.destination)?;
+    let (fallback_credentials, fallback) =
+        spec.fallback.as_ref().map(|target| build("fallback", target)).transpose()?.unzip();
+    Ok((
+        Settings { spec: spec.clone(), credentials, fallback_credentials },
+        Arc::new(Plan { spec, destination, fallback }),
+    ))
+}

@@ -1,0 +1,140 @@
+//! Where events go. A destination connects, sends a batch, probes, and says what each failure means.
+//! Batching, ordering, time-outs, retries and dead letters are the channel's.
+
+mod http;
+mod kafka;
+mod rabbitmq;
+mod stdout;
+pub mod tls;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use auditwire_crds as crds;
+
+use crate::config::Credentials;
+use crate::event::Event;
+
+/// Checks the settings, and does no I/O with the destination. The error names the fix.
+pub fn build(spec: &crds::Destination, credentials: &Credentials) -> Result<Arc<dyn Destination>, String> {
+    Ok(match spec {
+        crds::Destination::Kafka(spec) => Arc::new(kafka::Kafka::new(spec, credentials)?),
+        crds::Destination::RabbitMq(spec) => Arc::new(rabbitmq::RabbitMq::new(spec, credentials)?),
+        crds::Destination::Http(spec) => Arc::new(http::Http::new(spec, credentials)?),
+        crds::Destination::Stdout(_) => Arc::new(stdout::Stdout),
+    })
+}
+
+#[async_trait]
+pub trait Destination: Send + Sync {
+    fn limits(&self) -> Limits;
+    async fn connect(&self) -> Result<Arc<dyn Connection>, Failure>;
+}
+
+/// Shared by all of a channel's workers. Any of its futures may be dropped at a time-out.
+#[async_trait]
+pub trait Connection: Send + Sync {
+    /// One outcome for each message, or one failure for all. Success means that the destination has
+    /// acknowledged the message, never that a library has queued it.
+    async fn send(&self, batch: &[Message]) -> Result<Vec<Outcome>, Failure>;
+
+    /// Checks, without sending anything, that a send could work.
+    async fn probe(&self) -> Outcome {
+        Ok(())
+    }
+
+    /// Whether the connection outlived a refusal. After any other failure it is replaced anyway.
+    fn is_open(&self) -> bool {
+        true
+    }
+
+    async fn close(&self) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most workers that are of any use.
+    pub workers: usize,
+    pub events: usize,
+    /// A larger event goes alone.
+    pub bytes: usize,
+    /// Whether the destination can take a message of a batch after failing an earlier one. Its batches
+    /// then hold each key only once, since a retry would otherwise arrive out of order.
+    pub may_skip: bool,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { workers: usize::MAX, events: 1000, bytes: 512 << 10, may_skip: false }
+    }
+}
+
+pub struct Message<'a> {
+    pub event: Event<'a>,
+    /// The event in the channel's format.
+    pub payload: &'a [u8],
+}
+
+pub type Outcome = Result<(), Failure>;
+
+/// What the channel should do about a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Consequence {
+    /// It may pass: retry.
+    Transient,
+    /// Someone must change something: keep everything, and say what.
+    Blocked,
+    /// The destination will not take this message, or one that travelled with it.
+    Rejected,
+    /// This message's own target, named by a template, is not there. That is the event's problem
+    /// only if other events get through.
+    NoTarget,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub consequence: Consequence,
+    /// One CamelCase word, for status conditions.
+    pub reason: &'static str,
+    /// The cause and the fix. It holds no credential and nothing from a response body.
+    pub message: Arc<str>,
+}
+
+impl Failure {
+    const MAX_MESSAGE_CHARS: usize = 400;
+
+    pub fn new(consequence: Consequence, reason: &'static str, message: impl AsRef<str>) -> Self {
+        // Servers and events supply parts of it, and it ends up in logs and terminals.
+        let printable = message.as_ref().chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+        Self { consequence, reason, message: printable.take(Self::MAX_MESSAGE_CHARS).collect::<String>().into() }
+    }
+
+    pub fn unavailable(message: impl AsRef<str>) -> Self {
+        Self::new(Consequence::Transient, "Unavailable", message)
+    }
+
+    pub fn unauthorized(message: impl AsRef<str>) -> Self {
+        Self::new(Consequence::Blocked, "Unauthorized", message)
+    }
+
+    pub fn untrusted(message: impl AsRef<str>) -> Self {
+        Self::new(Consequence::Blocked, "TlsFailed", message)
+    }
+
+    pub fn misconfigured(message: impl AsRef<str>) -> Self {
+        Self::new(Consequence::Blocked, "Misconfigured", message)
+    }
+
+    pub fn rejected(message: impl AsRef<str>) -> Self {
+        Self::new(Consequence::Rejected, "Rejected", message)
+    }
+
+    pub fn missing_target(is_templated: bool, message: impl AsRef<str>) -> Self {
+        Self::new(if is_templated { Consequence::NoTarget } else { Consequence::Blocked }, "MissingTarget", message)
+    }
+
+    /// Whether the destination answered, and said no to particular messages.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.consequence, Consequence::Rejected | Consequence::NoTarget)
+    }
+}

@@ -1,0 +1,201 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use auditwire_crds as crds;
+use lapin::options::{BasicPublishOptions, ConfirmSelectOptions, ExchangeDeclareOptions};
+use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
+use lapin::tcp::{OwnedIdentity, OwnedTLSConfig};
+use lapin::types::{FieldTable, ShortString};
+use lapin::uri::{AMQPScheme, AMQPUri, AMQPUserInfo};
+use lapin::{BasicProperties, Confirmation, ConnectionProperties, DefaultConnectionBuilder, ErrorKind, ExchangeKind};
+use parking_lot::Mutex;
+
+use super::{Connection, Destination, Failure, Limits, Message, Outcome, tls};
+use crate::config::{Certificates, Credentials};
+use crate::format::NameTemplate;
+
+const PERSISTENT: u8 = 2;
+
+pub struct RabbitMq(Arc<Settings>);
+
+struct Settings {
+    uri: AMQPUri,
+    certificates: Certificates,
+    exchange: ShortString,
+    routing_key: NameTemplate,
+}
+
+impl RabbitMq {
+    pub fn new(spec: &crds::RabbitMq, credentials: &Credentials) -> Result<Self, String> {
+        // The parser's errors repeat the url.
+        let mut uri: AMQPUri =
+            credentials.get("url").unwrap_or(&spec.url).parse().map_err(|_| "the url is not a valid AMQP URL")?;
+        if spec.tls.is_some() && uri.scheme == AMQPScheme::AMQP {
+            uri.scheme = AMQPScheme::AMQPS;
+            uri.authority.port = if uri.authority.port == 5672 { 5671 } else { uri.authority.port };
+        }
+        if uri.vhost.is_empty() {
+            uri.vhost = "/".into();
+        }
+        if let Some((username, password)) = credentials.login()? {
+            uri.authority.userinfo = AMQPUserInfo { username: username.to_owned(), password: password.to_owned() };
+        }
+        if uri.vhost.len() > 255 {
+            return Err("the vhost may not be longer than 255 bytes".into());
+        }
+        let (exchange, routing_key) = (short(&spec.exchange), NameTemplate::new(&spec.routing_key, 255));
+        Ok(Self(Arc::new(Settings { uri, certificates: credentials.certificates.clone(), exchange, routing_key })))
+    }
+}
+
+fn short(text: &str) -> ShortString {
+    text[..text.floor_char_boundary(255)].into()
+}
+
+impl Settings {
+    fn classify(&self, error: &lapin::Error) -> Failure {
+        let address = format!("{}:{}", self.uri.authority.host, self.uri.authority.port);
+        match error.kind() {
+            ErrorKind::ProtocolError(refusal) => match (refusal.kind(), refusal.get_message().as_str()) {
+                (AMQPErrorKind::Soft(AMQPSoftError::NOTFOUND), _) => {
+                    Failure::missing_target(false, format!("exchange \"{}\" does not exist", self.exchange))
+                }
+                (AMQPErrorKind::Soft(AMQPSoftError::PRECONDITIONFAILED), text) if text.contains("message size") => {
+                    Failure::rejected(format!("the event is too large for RabbitMQ: {text}"))
+                }
+                (AMQPErrorKind::Soft(AMQPSoftError::ACCESSREFUSED), text) => Failure::unauthorized(format!(
+                    "RabbitMQ refused access: check auth.secretRef and the user's permissions ({text})"
+                )),
+                (AMQPErrorKind::Hard(AMQPHardError::NOTALLOWED), text) => Failure::misconfigured(format!(
+                    "RabbitMQ refused the vhost: check the url and the user's permissions ({text})"
+                )),
+                (_, text) => Failure::unavailable(format!("RabbitMQ at {address} closed the connection: {text}")),
+            },
+            ErrorKind::IOError(cause) => match tls::handshake_error(&**cause) {
+                Some(cause) => Failure::untrusted(format!("TLS with {address} failed ({cause}): check tls.secretRef")),
+                None => Failure::unavailable(format!("cannot reach RabbitMQ at {address}: {cause}")),
+            },
+            _ => Failure::unavailable(format!("lost the connection to RabbitMQ at {address}: {error}")),
+        }
+    }
+}
+
+#[async_trait]
+impl Destination for RabbitMq {
+    fn limits(&self) -> Limits {
+        // A full queue turns one message away and may have room for the next.
+        Limits { may_skip: true, ..Limits::default() }
+    }
+
+    async fn connect(&self) -> Result<Arc<dyn Connection>, Failure> {
+        let Settings { uri, certificates, .. } = &*self.0;
+        let identity =
+            (certificates.identity.clone()).map(|(pem, key)| OwnedIdentity::PKCS8 { pem: pem.into(), key: key.into() });
+        let open = async {
+            let connection = DefaultConnectionBuilder::new()?
+                .with_uri(uri.clone())
+                .with_properties(ConnectionProperties::default().with_connection_name("auditwire".into()))
+                .with_tls_config(OwnedTLSConfig { identity, cert_chain: certificates.authority.clone() })
+                .connect()
+                .await?;
+            Ok(RabbitMqConnection { settings: Arc::clone(&self.0), connection, idle: Mutex::default() })
+        };
+        let connection = open.await.map_err(|error| self.0.classify(&error))?;
+        connection.probe().await?;
+        Ok(Arc::new(connection))
+    }
+}
+
+struct RabbitMqConnection {
+    settings: Arc<Settings>,
+    connection: lapin::Connection,
+    /// At most one for each worker.
+    idle: Mutex<Vec<lapin::Channel>>,
+}
+
+impl RabbitMqConnection {
+    async fn open_channel(&self) -> lapin::Result<lapin::Channel> {
+        let channel = self.connection.create_channel().await?;
+        channel.confirm_select(ConfirmSelectOptions::default()).await?;
+        Ok(channel)
+    }
+
+    /// On a channel of its own, so that a return or a refusal can only be about this batch.
+    async fn publish(&self, channel: &lapin::Channel, batch: &[Message<'_>]) -> lapin::Result<Vec<Outcome>> {
+        let Settings { exchange, routing_key, .. } = &*self.settings;
+        let mut confirms = Vec::with_capacity(batch.len());
+        for Message { event, payload } in batch {
+            let properties = BasicProperties::default()
+                .with_delivery_mode(PERSISTENT)
+                .with_content_type("application/json".into())
+                .with_message_id(short(event.id))
+                .with_type(short(event.event_type))
+                .with_timestamp(u64::try_from(event.time / 1000).unwrap_or_default());
+            let options = BasicPublishOptions { mandatory: true, ..Default::default() };
+            confirms.push(
+                channel
+                    .basic_publish(exchange.clone(), short(&routing_key.render(event)), options, payload, properties)
+                    .await?,
+            );
+        }
+        let (mut outcomes, mut returned) = (Vec::with_capacity(batch.len()), Vec::new());
+        for confirm in confirms {
+            let confirmation = confirm.await?;
+            let refused = || Failure::unavailable("RabbitMQ did not take the event: a queue is full or unavailable");
+            outcomes.push(if matches!(confirmation, Confirmation::Ack(_)) { Ok(()) } else { Err(refused()) });
+            returned.extend(confirmation.take_message().map(|message| message.delivery.routing_key));
+        }
+        // The client pairs returns with confirms by arrival, not by message, so go by what was returned.
+        for (outcome, message) in outcomes.iter_mut().zip(batch).filter(|_| !returned.is_empty()) {
+            let key = routing_key.render(&message.event);
+            if returned.iter().any(|returned| returned.as_str() == key) {
+                let problem =
+                    format!("no queue is bound to exchange \"{exchange}\" for routing key \"{key}\": bind one");
+                *outcome = Err(Failure::missing_target(routing_key.fixed().is_none(), problem));
+            }
+        }
+        Ok(outcomes)
+    }
+}
+
+#[async_trait]
+impl Connection for RabbitMqConnection {
+    async fn send(&self, batch: &[Message]) -> Result<Vec<Outcome>, Failure> {
+        let send = async {
+            let idle = self.idle.lock().pop();
+            let channel = match idle {
+                Some(channel) => channel,
+                None => self.open_channel().await?,
+            };
+            let outcomes = self.publish(&channel, batch).await?;
+            self.idle.lock().push(channel);
+            Ok(outcomes)
+        };
+        send.await.map_err(|error| self.settings.classify(&error))
+    }
+
+    async fn probe(&self) -> Outcome {
+        if self.connection.status().blocked() {
+            return Err(Failure::unavailable("RabbitMQ blocks publishers: it is short of memory or disk"));
+        }
+        // The default exchange cannot be asked about, and is always there.
+        let exchange = Some(self.settings.exchange.clone())
+            .filter(|name| !name.as_str().is_empty())
+            .unwrap_or("amq.direct".into());
+        let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
+        let check = async {
+            let channel = self.connection.create_channel().await?;
+            channel.exchange_declare(exchange, ExchangeKind::Topic, passive, FieldTable::default()).await?;
+            channel.close(200, "probed".into()).await
+        };
+        check.await.map_err(|error| self.settings.classify(&error))
+    }
+
+    fn is_open(&self) -> bool {
+        self.connection.status().connected()
+    }
+
+    async fn close(&self) {
+        let _ = self.connection.close(200, "stopping".into()).await;
+    }
+}

@@ -1,0 +1,161 @@
+//! Moves events from the files that listeners write into the spool.
+//!
+//! The inbox is its own cursor: a line is overwritten with spaces once it is spooled, which also
+//! removes its unmasked bytes. After a crash, whatever is still legible is read again.
+
+pub mod line;
+mod segment;
+mod transactions;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use auditwire_crds::InboxHealth;
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
+
+use self::writer::Writer;
+use crate::host::{Host, Os};
+use crate::spool::Spool;
+
+/// Tells this inbox from the one of an earlier pod.
+const IDENTITY_FILE: &str = "reader.id";
+/// How soon a dead writer, a late mark or a repaired folder is noticed.
+const TICK: Duration = Duration::from_secs(1);
+
+/// Creates the inbox if need be, and returns what tells it from any other.
+pub fn identity(dir: &Path) -> io::Result<String> {
+    Os.create_dir(dir)?;
+    let path = dir.join(IDENTITY_FILE);
+    if std::fs::metadata(&path).map_or(true, |file| file.len() == 0) {
+        std::fs::write(&path, uuid::Uuid::new_v4().to_string())?;
+    }
+    std::fs::read_to_string(path)
+}
+
+pub struct Inbox {
+    dir: PathBuf,
+    spool: Spool,
+    /// By id, which sorts by age.
+    writers: BTreeMap<String, Writer>,
+    watcher: Option<RecommendedWatcher>,
+    changed: Arc<Notify>,
+    health: watch::Sender<InboxHealth>,
+}
+
+impl Inbox {
+    pub fn new(dir: PathBuf, spool: Spool) -> Self {
+        Self {
+            dir,
+            spool,
+            writers: BTreeMap::new(),
+            watcher: None,
+            changed: Arc::default(),
+            health: watch::Sender::default(),
+        }
+    }
+
+    pub fn health(&self) -> watch::Receiver<InboxHealth> {
+        self.health.subscribe()
+    }
+
+    /// Runs until stopped, then spools what is left. Returns whether that worked.
+    pub async fn run(mut self, stop: CancellationToken) -> bool {
+        loop {
+            let stopping = stop.is_cancelled();
+            let outcome = self.pass().await;
+            self.report(outcome.as_ref().err());
+            match outcome {
+                // Under a steady trickle a pass always finds something, so only a backlog delays the stop.
+                Ok(Backlog::Remains) => continue,
+                _ if stopping => return outcome.is_ok(),
+                _ => {}
+            }
+            tokio::select! {
+                () = self.changed.notified(), if outcome.is_ok() => {}
+                () = tokio::time::sleep(TICK) => {}
+                () = stop.cancelled() => {}
+            }
+        }
+    }
+
+    async fn pass(&mut self) -> io::Result<Backlog> {
+        self.discover()?;
+        let mut outcome = Ok(Backlog::None);
+        for writer in self.writers.values_mut() {
+            match writer.spool_some(&self.spool, &self.health).await {
+                Ok(Backlog::None) => {}
+                Ok(Backlog::Remains) if writer.is_alive() => outcome = Ok(Backlog::Remains),
+                // A restarted Keycloak's events must follow those of the one before.
+                Ok(Backlog::Remains) => return Ok(Backlog::Remains),
+                // One unreadable writer does not hold up the others.
+                Err(error) => {
+                    outcome =
+                        outcome.and_then(|backlog| if backlog == Backlog::None { Err(error) } else { Ok(backlog) })
+                }
+            }
+        }
+        self.writers.retain(|_, writer| !writer.is_finished());
+        outcome
+    }
+
+    fn discover(&mut self) -> io::Result<()> {
+        if self.watcher.is_none() || !self.dir.join(IDENTITY_FILE).exists() {
+            self.watch();
+        }
+        // A writer found dead before the listing has no files that the listing misses.
+        self.writers.values_mut().try_for_each(Writer::check_pulse)?;
+        let names = std::fs::read_dir(&self.dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        let mut names = names.collect::<io::Result<Vec<_>>>()?;
+        names.sort();
+        for (id, counter) in names.iter().filter_map(|name| segment::parse_name(name)) {
+            if !self.writers.contains_key(id) {
+                self.writers.insert(id.to_owned(), Writer::new(&self.dir, id));
+                self.changed.notify_one();
+            }
+            self.writers.get_mut(id).into_iter().for_each(|writer| writer.add_segment(counter));
+        }
+        Ok(())
+    }
+
+    fn watch(&mut self) {
+        // A full inbox must still be emptied, though its identity cannot be written.
+        if let Err(error) = identity(&self.dir) {
+            tracing::debug!(%error, "cannot mark the inbox");
+        }
+        let changed = Arc::clone(&self.changed);
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CREATE | EventKindMask::MODIFY_DATA);
+        let watcher = RecommendedWatcher::new(move |_| changed.notify_one(), config)
+            .and_then(|mut watcher| watcher.watch(&self.dir, RecursiveMode::NonRecursive).map(|()| watcher));
+        // Nodes do run out of inotify instances. The tick then carries on alone.
+        self.watcher = watcher.inspect_err(|error| tracing::debug!(%error, "cannot watch the inbox")).ok();
+    }
+
+    fn report(&self, error: Option<&io::Error>) {
+        let error = error.map(|error| format!("cannot spool the inbox {}: {error}", self.dir.display()));
+        let listener = self.writers.values().rev().find_map(Writer::hello_if_alive);
+        self.health.send_modify(|health| {
+            if health.error != error {
+                match &error {
+                    Some(error) => tracing::error!("{error}"),
+                    None => tracing::info!("the inbox is being spooled again"),
+                }
+            }
+            health.error = error;
+            if health.listener.as_ref() != listener {
+                health.listener = listener.cloned();
+            }
+        });
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Backlog {
+    None,
+    Remains,
+}

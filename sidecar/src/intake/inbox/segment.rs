@@ -1,0 +1,53 @@
+//! One inbox file, read a line at a time while its writer may still be appending.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::line;
+
+/// Splits `<writer>.<counter>.inbox`.
+pub fn parse_name(name: &str) -> Option<(&str, u64)> {
+    let (writer, counter) = name.strip_suffix(".inbox")?.split_once('.')?;
+    Some((writer, counter.parse().ok().filter(|_| counter.len() == 10)?))
+}
+
+pub fn name(writer: &str, counter: u64) -> String {
+    format!("{writer}.{counter:010}.inbox")
+}
+
+pub struct Segment {
+    lines: BufReader<File>,
+    next_line: u64,
+}
+
+impl Segment {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = OpenOptions::new().read(true).write(true).open(path)?;
+        Ok(Self { lines: BufReader::with_capacity(32 << 10, file), next_line: 0 })
+    }
+
+    /// Reads the next whole line, or as much as any line may hold, and returns its offset.
+    pub fn read_line(&mut self, line: &mut Vec<u8>) -> io::Result<Option<u64>> {
+        line.clear();
+        let outcome = (&mut self.lines).take(line::MAX_BYTES as u64).read_until(b'\n', line);
+        let offset = self.next_line;
+        if line.ends_with(b"\n") || line.len() == line::MAX_BYTES {
+            self.next_line += line.len() as u64;
+            return Ok(Some(offset));
+        }
+        if !line.is_empty() {
+            self.lines.seek(SeekFrom::Start(offset))?;
+        }
+        outcome.map(|_| None)
+    }
+
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.lines.get_ref().read_exact_at(buffer, offset)
+    }
+
+    pub fn overwrite(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.lines.get_ref().write_all_at(bytes, offset)
+    }
+}

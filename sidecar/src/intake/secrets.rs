@@ -1,0 +1,59 @@
+//! Which names and values hold credentials. Keycloak's own masking misses many of them.
+
+/// As JSON.
+pub const MASK: &str = "\"**********\"";
+
+/// Matching the end of a name catches `saml.signing.private.key` and `keystorePassword`, and spares
+/// `passwordPolicy` and `client.secret.creation.time`.
+const SECRET_ENDINGS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "secretrotated",
+    "secretdata",
+    "secretkey",
+    "secretaccesskey",
+    "privatekey",
+    "apikey",
+    "credential",
+    "credentialdata",
+    "hashedsaltedvalue",
+    "token",
+    "idtokenhint",
+];
+/// Secret as whole names only: `requiredCredentials` lists kinds of credential.
+const SECRET_NAMES: &[&str] = &["credentials", "salt", "authorization"];
+const LONGEST_NAME: usize = 20;
+
+/// Case and punctuation are ignored: `api.key`, `apiKey` and `API_KEY` are one name.
+pub fn is_secret_name(name: &[u8]) -> bool {
+    let mut tail = [0; LONGEST_NAME];
+    let mut start = LONGEST_NAME;
+    for letter in name.iter().rev().filter(|byte| byte.is_ascii_alphanumeric()).take(LONGEST_NAME) {
+        start -= 1;
+        tail[start] = letter.to_ascii_lowercase();
+    }
+    let tail = &tail[start..];
+    SECRET_ENDINGS.iter().any(|ending| tail.ends_with(ending.as_bytes()))
+        || SECRET_NAMES.iter().any(|whole| tail == whole.as_bytes())
+}
+
+/// Whether this field, as in `{"type": "password", "value": …}`, makes the `value` beside it a secret.
+pub fn labels_a_credential(name: &[u8], json: &[u8]) -> bool {
+    matches!(name, b"type" | b"name" | b"key")
+        && json.starts_with(b"\"")
+        && (is_secret_name(json) || matches!(json, b"\"otp\"" | b"\"totp\"" | b"\"hotp\""))
+}
+
+/// Whether an admin event's path says that its representation is a credential, typed or not.
+pub fn is_credential_path(path: &str) -> bool {
+    path.split('/').any(|part| matches!(part, "client-secret" | "reset-password" | "credentials"))
+}
+
+/// Values that give nothing away under a secret name: switches, which Keycloak writes as text, and
+/// references into its vault.
+pub fn is_harmless(value: &str) -> bool {
+    let vault_key = value.strip_prefix("${vault.").and_then(|rest| rest.strip_suffix('}'));
+    matches!(value, "" | "true" | "false") || vault_key.is_some_and(|key| !key.contains('}'))
+}

@@ -1,0 +1,29 @@
+//! Replaces the JSON escapes that parsers and databases choke on: NUL and unpaired surrogates.
+
+use std::borrow::Cow;
+
+const REPLACEMENT: &str = r"\ufffd";
+const ESCAPE_BYTES: usize = REPLACEMENT.len();
+
+/// Every byte keeps its place, so later errors name the right line.
+pub fn replace(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let mut at = 0;
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        match code_unit(&text, at) {
+            Some(0xD800..=0xDBFF) if matches!(code_unit(&text, at + ESCAPE_BYTES), Some(0xDC00..=0xDFFF)) => {
+                at += ESCAPE_BYTES;
+            }
+            Some(0 | 0xD800..=0xDFFF) => text.to_mut().replace_range(at..at + ESCAPE_BYTES, REPLACEMENT),
+            _ => {}
+        }
+        // Stepping over the escaped character keeps `\\u0000`, a backslash and five letters, as it is.
+        at += 2;
+    }
+    text
+}
+
+fn code_unit(text: &str, at: usize) -> Option<u16> {
+    let digits = text.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?;
+    u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+}

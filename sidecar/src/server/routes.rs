@@ -1,0 +1,144 @@
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::header::{self, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{Request, Response, StatusCode};
+use serde::Serialize;
+use serde_json::json;
+use subtle::ConstantTimeEq;
+
+use super::body::{self, Budget};
+use crate::dispatcher::{Dispatcher, dead_letters};
+use crate::intake::{self, Problem};
+use crate::spool::AppendError;
+
+/// Larger bodies are read on another thread, so that they hold up no other sender.
+const MAX_INLINE_BYTES: usize = 256 << 10;
+
+type Answer = Response<Full<Bytes>>;
+
+pub struct Refusal(StatusCode, String);
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self(status, message.to_string())
+    }
+
+    fn internal(error: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+}
+
+pub struct Api {
+    dispatcher: Arc<Dispatcher>,
+    token: Option<String>,
+    budget: Budget,
+}
+
+impl Api {
+    pub fn new(dispatcher: Arc<Dispatcher>, token: Option<String>) -> Self {
+        Self { dispatcher, token, budget: Budget::default() }
+    }
+
+    pub(super) async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Answer, Infallible> {
+        let (head, mut body) = request.into_parts();
+        let outcome = self.route(&head, &mut body).await;
+        body::discard(body);
+        Ok(outcome.unwrap_or_else(|Refusal(status, message)| {
+            let mut answer = reply(&json!({"error": message}));
+            *answer.status_mut() = status;
+            answer.headers_mut().extend(match status {
+                StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+                StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, HeaderValue::from_static("1"))),
+                _ => None,
+            });
+            answer
+        }))
+    }
+
+    async fn route(&self, head: &Parts, body: &mut Incoming) -> Result<Answer, Refusal> {
+        match (head.method.as_str(), head.uri.path()) {
+            ("GET" | "HEAD", "/healthz") => Ok(reply(&json!({"status": "ok"}))),
+            _ if !self.admits(head) => {
+                Err(Refusal::new(StatusCode::UNAUTHORIZED, "send the header Authorization: Bearer <token>"))
+            }
+            ("POST", "/v1/events") => self.accept_events(head, body).await,
+            ("GET", "/v1/status") => Ok(reply(&self.dispatcher.report().await)),
+            ("POST", "/v1/dead-letters") => self.handle_dead_letters(head, body).await,
+            (_, "/v1/events" | "/v1/dead-letters") => Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "use POST")),
+            (_, "/v1/status" | "/healthz") => Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "use GET")),
+            _ => Err(Refusal::new(StatusCode::NOT_FOUND, "no such path: events go to POST /v1/events")),
+        }
+    }
+
+    fn admits(&self, head: &Parts) -> bool {
+        let offered = head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        self.token.as_ref().is_none_or(|token| {
+            offered.is_some_and(|(scheme, offered)| {
+                scheme.eq_ignore_ascii_case("Bearer") && offered.as_bytes().ct_eq(token.as_bytes()).into()
+            })
+        })
+    }
+
+    async fn accept_events(&self, head: &Parts, body: &mut Incoming) -> Result<Answer, Refusal> {
+        require_json(head)?;
+        let (bytes, _memory) = self.budget.read(body).await?;
+        let (is_small, now) = (bytes.len() <= MAX_INLINE_BYTES, self.dispatcher.spool.now());
+        let read = move || intake::read_request(&bytes, now);
+        let records =
+            if is_small { read() } else { tokio::task::spawn_blocking(read).await.map_err(Refusal::internal)? };
+        let records = records.map_err(|refusal| match refusal.problem {
+            Problem::EventTooLarge | Problem::TooManyEvents => Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, refusal),
+            _ => Refusal::new(StatusCode::BAD_REQUEST, refusal),
+        })?;
+        let accepted = records.count();
+        match self.dispatcher.spool.append(records).await {
+            Ok(()) => Ok(reply(&json!({"accepted": accepted}))),
+            Err(error @ AppendError::LargerThanSpool) => Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, error)),
+            Err(error) => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error)),
+        }
+    }
+
+    async fn handle_dead_letters(&self, head: &Parts, body: &mut Incoming) -> Result<Answer, Refusal> {
+        require_json(head)?;
+        let (bytes, _memory) = self.budget.read(body).await?;
+        let request = serde_json::from_slice(&bytes).map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))?;
+        let ledgers = Arc::clone(&self.dispatcher.spool.ledgers);
+        match tokio::task::spawn_blocking(move || dead_letters::execute(&request, &ledgers))
+            .await
+            .map_err(Refusal::internal)?
+        {
+            Ok(answer) => Ok(reply(&answer)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                Err(Refusal::new(StatusCode::NOT_FOUND, error))
+            }
+            Err(error) => Err(Refusal::internal(error)),
+        }
+    }
+}
+
+/// This also keeps web pages from posting to a local dispatcher: browsers ask before sending these types.
+fn require_json(head: &Parts) -> Result<(), Refusal> {
+    let text =
+        |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_ascii_lowercase();
+    let problem =
+        match (text(header::CONTENT_TYPE).split(';').next().map(str::trim), text(header::CONTENT_ENCODING).as_str()) {
+            (
+                Some("application/json" | "application/x-ndjson" | "application/ndjson" | "application/jsonl"),
+                "" | "identity",
+            ) => return Ok(()),
+            (_, "" | "identity") => "set Content-Type to application/json or application/x-ndjson",
+            _ => "send the body uncompressed",
+        };
+    Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, problem))
+}
+
+fn reply(value: &impl Serialize) -> Answer {
+    let mut answer = Response::new(serde_json::to_vec(value).unwrap_or_default().into());
+    answer.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    answer
+}

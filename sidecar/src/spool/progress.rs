@@ -1,0 +1,143 @@
+//! A channel's accounts. Every event that it matches is open, unread, or in exactly one of the counts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::cursor::{Cursor, Risks};
+use super::gap::{Gap, GapCause, Notice};
+use crate::event::Event;
+use crate::host::Millis;
+
+/// Which events a channel wants. `None` is all of them, as is assumed while its filter is unknown.
+pub type Selection = Option<Arc<dyn Fn(&Event) -> bool + Send + Sync>>;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    pub cursor: Cursor,
+    pub delivered: u64,
+    pub shed: u64,
+    pub purged: u64,
+    /// Losses not yet announced, at most one for each cause.
+    pub gaps: Vec<Gap>,
+    pub notice: Option<Notice>,
+    /// When the channel left the configuration.
+    pub removed_at: Option<Millis>,
+    #[serde(skip)]
+    selection: Selection,
+    /// Below this sequence, `unread_matches` is the number of unread events that the channel wants.
+    #[serde(skip)]
+    counted_until: u64,
+    #[serde(skip)]
+    unread_matches: u64,
+    /// Grows whenever open events are taken away from the channel.
+    #[serde(skip)]
+    pub losses: u64,
+}
+
+impl Progress {
+    pub fn at(sequence: u64) -> Self {
+        Self {
+            cursor: Cursor::at(sequence),
+            delivered: 0,
+            shed: 0,
+            purged: 0,
+            gaps: Vec::new(),
+            notice: None,
+            removed_at: None,
+            selection: None,
+            counted_until: 0,
+            unread_matches: 0,
+            losses: 0,
+        }
+    }
+
+    pub fn select(&mut self, selection: Selection) {
+        self.selection = selection;
+        self.forget_count();
+    }
+
+    pub fn forget_count(&mut self) {
+        (self.counted_until, self.unread_matches) = (0, 0);
+    }
+
+    fn wants(&self, event: &Event) -> bool {
+        self.selection.as_ref().is_none_or(|wants| wants(event))
+    }
+
+    /// Reads one event, and returns whether it is to be delivered. It is then open until settled.
+    pub fn read(&mut self, risks: Risks, sequence: u64, event: &Event) -> bool {
+        let is_unread = self.cursor.is_unread(sequence, event.risk);
+        self.cursor.advance(risks, sequence + 1);
+        if !risks.include(event.risk) || !(is_unread || self.cursor.open.contains(&sequence)) {
+            return false;
+        }
+        if !self.wants(event) {
+            // It may have been open under an earlier filter.
+            self.cursor.open.remove(&sequence);
+            return false;
+        }
+        if is_unread && sequence < self.counted_until {
+            self.unread_matches = self.unread_matches.saturating_sub(1);
+        }
+        self.cursor.open.insert(sequence);
+        true
+    }
+
+    /// An event that was shed while it was being sent stays counted as shed.
+    pub fn deliver(&mut self, sequence: u64) {
+        self.delivered += u64::from(self.cursor.open.remove(&sequence));
+    }
+
+    /// Gives up on an event because the spool is full.
+    pub fn shed(&mut self, sequence: u64, event: &Event) {
+        if self.read(Risks::All, sequence, event) {
+            self.cursor.open.remove(&sequence);
+            self.add_gap(&Gap { cause: GapCause::SpoolFull, count: 1, from: Some(event.time), to: event.time });
+        }
+    }
+
+    pub fn lose(&mut self, risks: Risks, sequences: Range<u64>, from: Option<Millis>, to: Millis) {
+        let count = self.cursor.lose(risks, sequences);
+        if count > 0 {
+            self.add_gap(&Gap { cause: GapCause::SpoolDamaged, count, from, to });
+            self.forget_count();
+        }
+    }
+
+    pub fn add_gap(&mut self, gap: &Gap) {
+        self.shed = self.shed.saturating_add(gap.count);
+        self.losses += 1;
+        match self.gaps.iter_mut().find(|known| known.cause == gap.cause) {
+            Some(known) => known.absorb(gap),
+            None => self.gaps.push(gap.clone()),
+        }
+    }
+
+    /// The sequences that must be looked at before `pending` is exact.
+    pub fn uncounted(&self, head: u64) -> Range<u64> {
+        // Without a filter, everything past the cursor is pending.
+        let end = if self.selection.is_some() { head } else { self.cursor.ceiling() };
+        self.counted_until.max(self.cursor.next(Risks::All))..end
+    }
+
+    /// Counts the first of the uncounted sequences. An unreadable one has no event.
+    pub fn count(&mut self, sequences: Range<u64>, event: Option<&Event>) {
+        self.unread_matches += match event {
+            Some(event) => u64::from(self.cursor.is_unread(sequences.start, event.risk) && self.wants(event)),
+            None => sequences.end - sequences.start,
+        };
+        self.counted_until = sequences.end;
+    }
+
+    /// Events that have not been counted are taken to match.
+    pub fn pending(&self, head: u64) -> u64 {
+        self.cursor.open.len() as u64 + self.unread_matches + head.saturating_sub(self.uncounted(head).start)
+    }
+
+    pub fn has_news(&self) -> bool {
+        self.notice.is_some() || !self.gaps.is_empty()
+    }
+}

@@ -1,0 +1,242 @@
+//! The one task that changes the log. Appends that arrive while it syncs share the next sync.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
+
+use super::cursor::Risks;
+use super::frame::{self, HEADER_BYTES};
+use super::log::Segment;
+use super::reader::{Reader, Step};
+use super::reserve::Reserve;
+use super::state::State;
+use super::{AppendError, Spool, WhenFull};
+use crate::event::Records;
+use crate::host::{File, is_disk_full};
+
+/// Bounds what readers hold at once, and what one damaged byte costs.
+const FRAME_BYTES: usize = 64 << 10;
+const WRITE_BYTES: usize = 256 << 10;
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(5);
+/// How long settled events stay, for channels whose configuration arrives late.
+const RETENTION: Duration = Duration::from_secs(600);
+
+type Done = oneshot::Sender<Result<(), AppendError>>;
+
+pub(super) enum Request {
+    Append(Records, Done),
+    Close { complete: bool },
+}
+
+pub struct Writer {
+    spool: Spool,
+    state: State,
+    reserve: Arc<Reserve>,
+    queue: mpsc::Receiver<Request>,
+    /// The segment that takes appends. After a restart or a failure, a new one is begun.
+    active: Option<(Segment, Arc<dyn File>)>,
+    buffer: Vec<u8>,
+    /// Everything below this sequence has been settled since this time.
+    settled: (u64, Instant),
+}
+
+impl Writer {
+    pub(super) fn new(spool: Spool, state: State, reserve: Arc<Reserve>, queue: mpsc::Receiver<Request>) -> Self {
+        Self { spool, state, reserve, queue, active: None, buffer: Vec::new(), settled: (0, Instant::now()) }
+    }
+
+    /// Blocks on the disk, so it wants a thread of its own.
+    pub async fn run(mut self) {
+        let mut housekeeping = tokio::time::interval(HOUSEKEEPING_INTERVAL);
+        housekeeping.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            let mut next = tokio::select! {
+                biased;
+                _ = housekeeping.tick() => {
+                    self.keep_house().unwrap_or_else(|error| tracing::warn!(%error, "cannot tidy the spool"));
+                    continue;
+                }
+                request = self.queue.recv() => request,
+            };
+            let (mut group, mut waiting, mut bytes) = (Vec::new(), Vec::new(), 0);
+            while let Some(Request::Append(records, done)) =
+                next.take_if(|request| matches!(request, Request::Append(..)))
+            {
+                let size = self.size_of(&records);
+                if size > self.spool.options.limit_bytes - self.spool.options.segment_bytes() {
+                    let _ = done.send(Err(AppendError::LargerThanSpool));
+                } else {
+                    bytes += size;
+                    group.push(records);
+                    waiting.push(done);
+                }
+                if bytes < self.spool.options.segment_bytes() {
+                    next = self.queue.try_recv().ok();
+                }
+            }
+            if !group.is_empty() {
+                let outcome = self.append(&group, bytes);
+                self.note(&outcome);
+                waiting.into_iter().for_each(|done| drop(done.send(outcome.clone())));
+            }
+            if let Some(Request::Close { complete }) = next {
+                return self.close(complete);
+            }
+        }
+    }
+
+    /// An upper bound on what the records take in the log.
+    fn size_of(&self, records: &Records) -> u64 {
+        let frames = records.bytes().len() / FRAME_BYTES + 1;
+        (records.bytes().len() + frames * (HEADER_BYTES + 1 + self.spool.source().len())) as u64
+    }
+
+    fn note(&self, outcome: &Result<(), AppendError>) {
+        match (std::mem::replace(&mut *self.spool.last_error.lock(), outcome.clone().err()), outcome) {
+            (None, Err(error)) => tracing::error!("{error}"),
+            (Some(_), Ok(())) => tracing::info!("the spool takes events again"),
+            _ => {}
+        }
+    }
+
+    fn append(&mut self, group: &[Records], bytes: u64) -> Result<(), AppendError> {
+        let disk = |error| AppendError::Disk(Arc::new(error));
+        while self.spool.log.bytes() + bytes > self.spool.options.limit_bytes {
+            if !self.free_oldest().map_err(disk)? {
+                return Err(AppendError::Full);
+            }
+        }
+        loop {
+            match self.write(group) {
+                Err(error) if is_disk_full(&error) && self.free_oldest().map_err(disk)? => {}
+                outcome => return outcome.map_err(disk),
+            }
+        }
+    }
+
+    fn write(&mut self, group: &[Records]) -> io::Result<()> {
+        self.reserve.restore()?;
+        let (log, head) = (Arc::clone(&self.spool.log), self.spool.log.head());
+        let (segment, file) = match self.active.take() {
+            Some((segment, file)) if segment.bytes < self.spool.options.segment_bytes() => (segment, file),
+            _ => {
+                let file = log.host.create(&log.path(head))?;
+                log.host.sync_dir(&log.dir)?;
+                (Segment { first: head, end: head, bytes: 0 }, file)
+            }
+        };
+        match self.write_frames(segment, &*file, group).and_then(|grown| file.sync().map(|()| grown)) {
+            Ok(grown) => {
+                log.publish(grown);
+                self.active = Some((grown, file));
+                Ok(())
+            }
+            Err(error) => {
+                // If this fails too, the next segment's name marks where the sound frames end.
+                let _ = file.truncate(segment.bytes);
+                Err(error)
+            }
+        }
+    }
+
+    fn write_frames(&mut self, mut segment: Segment, file: &dyn File, group: &[Records]) -> io::Result<Segment> {
+        let (now, source) = (self.spool.now(), self.spool.source());
+        self.buffer.clear();
+        for records in group {
+            let (mut start, mut end, mut count) = (0, 0, 0);
+            for record in records.iter() {
+                (end, count) = (end + record.len(), count + 1);
+                if end - start >= FRAME_BYTES || end == records.bytes().len() {
+                    frame::encode(&mut self.buffer, segment.end, count, now, source, &records.bytes()[start..end]);
+                    segment.end += u64::from(count);
+                    (start, count) = (end, 0);
+                }
+                if self.buffer.len() >= WRITE_BYTES {
+                    flush(&mut self.buffer, file, &mut segment)?;
+                }
+            }
+        }
+        flush(&mut self.buffer, file, &mut segment).map(|()| segment)
+    }
+
+    /// Drops the oldest segment to make room. Returns false if there is none that may go.
+    fn free_oldest(&mut self) -> io::Result<bool> {
+        let Some(oldest) = self.spool.log.oldest() else { return Ok(false) };
+        let mut behind = self.spool.ledgers.holding();
+        behind.retain(|ledger| ledger.floor() < oldest.end);
+        if !behind.is_empty() {
+            if self.spool.options.when_full == WhenFull::Refuse {
+                return Ok(false);
+            }
+            tracing::error!(
+                channels = behind.len(),
+                "the spool is full: dropping its oldest events, which channels still needed"
+            );
+            let mut reader =
+                Reader::new(&self.spool.log, behind.iter().map(|ledger| ledger.floor()).min().unwrap_or(oldest.first));
+            while reader.position() < oldest.end {
+                let step = reader.step()?;
+                for ledger in &behind {
+                    match &step {
+                        Step::Event { sequence, event, .. } => ledger.edit().shed(*sequence, event),
+                        Step::Lost { sequences, after, before } => {
+                            ledger.edit().lose(Risks::All, sequences.clone(), *after, *before)
+                        }
+                        Step::End => {}
+                    }
+                }
+            }
+            behind.iter().for_each(|ledger| ledger.changed.notify_one());
+        }
+        self.remove_oldest(oldest).map(|()| true)
+    }
+
+    fn remove_oldest(&mut self, oldest: Segment) -> io::Result<()> {
+        // A cursor that fell back to events that are gone would report them as lost.
+        self.sync_cursors();
+        self.active.take_if(|(active, _)| active.first == oldest.first);
+        self.spool.log.remove_oldest()
+    }
+
+    fn sync_cursors(&self) {
+        self.spool.ledgers.all().iter().for_each(|ledger| ledger.sync_or_warn());
+    }
+
+    fn keep_house(&mut self) -> io::Result<()> {
+        let head = self.spool.log.head();
+        self.sync_cursors();
+        if self.state.head() != head {
+            self.state.save(head, self.spool.now())?;
+        }
+        let floor = self.spool.ledgers.holding().iter().map(|ledger| ledger.floor()).min().unwrap_or(0);
+        let (settled, since) = self.settled;
+        if since.elapsed() >= RETENTION {
+            while let Some(oldest) = self.spool.log.oldest().filter(|oldest| oldest.end <= settled.min(floor)) {
+                self.remove_oldest(oldest)?;
+            }
+            self.settled = (floor, Instant::now());
+        }
+        Ok(())
+    }
+
+    fn close(mut self, complete: bool) {
+        self.sync_cursors();
+        if complete {
+            self.state.close_inbox();
+        }
+        if let Err(error) = self.state.save(self.spool.log.head(), self.spool.now()) {
+            tracing::warn!(%error, "cannot mark the spool as closed");
+        }
+    }
+}
+
+fn flush(buffer: &mut Vec<u8>, file: &dyn File, segment: &mut Segment) -> io::Result<()> {
+    file.write(segment.bytes, buffer)?;
+    segment.bytes += buffer.len() as u64;
+    buffer.clear();
+    buffer.shrink_to(2 * WRITE_BYTES);
+    Ok(())
+}
