@@ -7,15 +7,18 @@ mod postgres;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 pub use self::client::{ADMIN, Client, PUBLIC_CLIENT, Reply};
 pub use self::distribution::{distribution, listener_jar, version};
 pub use self::postgres::Postgres;
-use crate::ports;
 use crate::process::Process;
 use crate::scratch::Scratch;
+use crate::{ports, wait};
 
 const ADMIN_PASSWORD: &str = "admin-Pa55-for-tests";
+/// A build or a first start takes about 30 s of processor time, which a busy machine stretches.
+const START_PATIENCE: Duration = Duration::from_secs(600);
 /// Tuned for a quick start on few cores, not for throughput.
 const JAVA_OPTIONS: &str = "-Xms256m -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.net.preferIPv4Stack=true";
 
@@ -66,7 +69,11 @@ impl Keycloak {
             .envs(self.environment.iter().cloned());
         let client = self.client();
         let process = self.process.insert(Process::spawn("Keycloak", &mut command, &self.folder.join("log")));
-        process.wait_until("to answer", async || client.is_ready().await).await;
+        wait::within(START_PATIENCE, "Keycloak to answer", async || {
+            assert_eq!(process.exited(), None, "Keycloak ended while starting");
+            client.is_ready().await.then_some(()).ok_or("it is still starting")
+        })
+        .await;
     }
 
     /// A new client. Make one per async runtime, because its connections belong to the runtime.

@@ -7,7 +7,7 @@ use std::{env, io};
 
 use crate::process::Process;
 use crate::scratch::Scratch;
-use crate::{install, paths};
+use crate::{install, paths, wait};
 
 const VERSION: &str = "26.7.3";
 const JAR: &str = "auditwire-keycloak.jar";
@@ -52,7 +52,9 @@ pub async fn built(database: &str) -> PathBuf {
     let logs = Scratch::new("keycloak-build");
     let mut command = super::launcher(home.clone());
     let mut build = Process::spawn("kc.sh build", command.args(["build", "--db", database]), &logs.join("log"));
-    assert!(build.wait().await.success(), "kc.sh build failed");
+    let status =
+        wait::within(super::START_PATIENCE, "kc.sh build", async || build.exited().ok_or("it still runs")).await;
+    assert!(status.success(), "kc.sh build failed");
     fs::write(built_from, jar).expect("the build is recorded");
     home
 }
