@@ -69,13 +69,6 @@ pub struct Options {
     pub inbox: Option<String>,
 }
 
-impl Options {
-    /// Room is freed a segment at a time, so a small spool needs small ones.
-    fn segment_bytes(&self) -> u64 {
-        (self.limit_bytes / 16).min(16 << 20)
-    }
-}
-
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum AppendError {
     #[error("the spool is full: repair the channel that is behind, or give the spool more room")]
@@ -142,7 +135,7 @@ impl Spool {
 
     /// A good size for one append.
     pub fn batch_bytes(&self) -> usize {
-        self.options.segment_bytes().min(512 << 10) as usize
+        writer::segment_bytes(self.options.limit_bytes).min(512 << 10) as usize
     }
 
     pub fn now(&self) -> Millis {

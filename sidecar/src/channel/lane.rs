@@ -2,6 +2,8 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use tokio::time::Instant;
+
 use super::breaker::Pause;
 use super::item::Item;
 use crate::destination::Limits;
@@ -10,7 +12,8 @@ pub struct Lane {
     pub queue: VecDeque<Item>,
     /// Refused events, set aside while those behind them show whether the destination takes anything.
     pub suspects: Vec<Item>,
-    pub is_sending: bool,
+    /// When the batch that is under way began.
+    pub sending_since: Option<Instant>,
     /// Halved to find the event that spoils a batch, and doubled by each success.
     pub batch_limit: usize,
     /// The next send must be the only one under way, so that a rejection is surely its own.
@@ -24,7 +27,7 @@ pub struct Lane {
 impl Default for Lane {
     fn default() -> Self {
         let (queue, suspects, retry, stall) = Default::default();
-        Self { queue, suspects, is_sending: false, batch_limit: usize::MAX, needs_solitude: false, retry, stall }
+        Self { queue, suspects, sending_since: None, batch_limit: usize::MAX, needs_solitude: false, retry, stall }
     }
 }
 

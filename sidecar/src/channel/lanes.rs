@@ -24,7 +24,9 @@ use crate::event::Risk;
 const UNPROVEN_REJECTIONS: usize = 20;
 /// How far a lane looks past refused events for one that gets through.
 const MAX_SUSPECTS: usize = 64;
-const IDLE_PROBE_INTERVAL: Duration = Duration::from_secs(10);
+const IDLE_PROBE_INTERVAL: Duration = Duration::from_secs(5);
+/// A destination that is silent for this long is reported well before the time-out.
+const SLOW: Duration = Duration::from_secs(7);
 
 /// A batch to send. An empty one is a probe.
 pub struct Job {
@@ -136,7 +138,7 @@ impl Lanes {
             let (kept, gone): (Vec<_>, Vec<_>) = lane.queue.drain(..).partition(&keep);
             lane.queue = kept.into();
             dropped.extend(gone);
-            if lane.queue.is_empty() && !lane.is_sending {
+            if lane.queue.is_empty() && lane.sending_since.is_none() {
                 lane.put_back(Vec::new());
                 (lane.retry, lane.stall) = (None, None);
             }
@@ -151,7 +153,23 @@ impl Lanes {
         (self.breaker.health())
             .or_else(|| first(ChannelState::Blocked, |lane| &lane.stall))
             .or_else(|| first(ChannelState::Retrying, |lane| &lane.retry))
+            .or_else(|| {
+                let silence = || Failure::new(Consequence::Transient, "Timeout", "the destination is slow to answer");
+                self.slow_at()
+                    .filter(|at| *at <= Instant::now())
+                    .map(|_| Health::new(ChannelState::Retrying, &silence()))
+            })
             .unwrap_or_default()
+    }
+
+    /// When the oldest send under way starts to count as slow.
+    pub fn slow_at(&self) -> Option<Instant> {
+        self.lanes.iter().filter_map(|lane| lane.sending_since).min().map(|since| since + SLOW)
+    }
+
+    /// Whether nothing is known of the destination yet.
+    pub fn is_untried(&self) -> bool {
+        self.sends_begun == self.under_way as u64
     }
 
     pub fn next(&mut self, now: Instant) -> Next {
@@ -170,7 +188,11 @@ impl Lanes {
             (0..self.lanes.len()).map(|place| place - place % self.workers + (place + self.turn) % self.workers);
         let candidates = in_turn.filter(|index| {
             let lane = &self.lanes[*index];
-            if is_idle { *index == 0 && self.under_way == 0 } else { !lane.is_sending && !lane.queue.is_empty() }
+            if is_idle {
+                *index == 0 && self.under_way == 0
+            } else {
+                lane.sending_since.is_none() && !lane.queue.is_empty()
+            }
         });
         match candidates
             .map(|index| (index, ready_at(&self.lanes[index])))
@@ -193,7 +215,7 @@ impl Lanes {
             last_success: self.last_success,
             tests_breaker: self.breaker.0.is_some(),
         };
-        lane.is_sending = true;
+        lane.sending_since = Some(now);
         self.is_solitary = lane.needs_solitude;
         self.sends_begun += 1;
         self.under_way += 1;
@@ -206,7 +228,7 @@ impl Lanes {
     pub fn finish(&mut self, mut job: Job, answer: Result<Vec<Outcome>, Failure>, now: Instant) -> Vec<Verdict> {
         self.under_way -= 1;
         self.is_solitary = false;
-        self.lanes[job.lane].is_sending = false;
+        self.lanes[job.lane].sending_since = None;
         self.next_probe = now + IDLE_PROBE_INTERVAL;
 
         let items = std::mem::take(&mut job.items);

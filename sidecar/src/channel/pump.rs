@@ -89,6 +89,7 @@ impl<'a> Pump<'a> {
                     }
                 }
             }
+            wake_at = wake_at.into_iter().chain(self.lanes.slow_at().filter(|at| *at > now)).min();
             self.publish_health();
 
             let is_behind = !is_finishing && self.disk_fault.is_none() && self.feed.is_behind(&self.lanes);
@@ -155,7 +156,7 @@ impl<'a> Pump<'a> {
             _ if item.origin == Origin::Notice => self.ledger.edit().notice = None,
             Verdict::Delivered(_) => self.ledger.deliver_replayed(item.event.sequence)?,
             Verdict::Dead(..) if self.role == Role::Fallback => {
-                drop(self.ledger.edit().cursor.open.remove(&item.event.sequence))
+                self.ledger.edit().cursor.open.remove(&item.event.sequence);
             }
             Verdict::Dead(_, cause) => self.ledger.bury(&item.event, &cause.message)?,
         }
@@ -171,15 +172,15 @@ impl<'a> Pump<'a> {
             Some((fault, _)) => Health::new(ChannelState::Blocked, fault),
             None => self.lanes.health(),
         };
-        if self.health.as_ref() == Some(&health) {
+        // After an edit, the last known trouble stands until the destination has answered.
+        if self.health.as_ref() == Some(&health) || (health.cause.is_none() && self.lanes.is_untried()) {
             return;
         }
         let (channel, role, state) = (&self.channel.name, self.role, health.state);
         match self.health.replace(health.clone()) {
             Some(before) if (before.state, before.reason()) == (state, health.reason()) => {}
-            Some(_) if state == ChannelState::Healthy => tracing::info!(channel, ?role, "delivering again"),
-            Some(_) => tracing::warn!(channel, ?role, ?state, "{}", health.message()),
-            None => {}
+            _ if state == ChannelState::Healthy => tracing::info!(channel, ?role, "delivering"),
+            _ => tracing::warn!(channel, ?role, ?state, "{}", health.message()),
         }
         if role == Role::Primary {
             self.channel.health.send_replace(health);

@@ -53,12 +53,18 @@ impl<'a> Facts<'a> {
         let resource = first_text(event, ["resourceTypeAsString", "resourceType"])?.unwrap_or("UNKNOWN".into());
         let path = event.text("resourcePath")?.unwrap_or_default();
         let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+        let resource = match (&*resource, parts.as_slice()) {
+            // A partial import files what it makes under the realm.
+            ("REALM", ["users", _]) => "USER",
+            ("REALM", ["groups", _]) => "GROUP",
+            (resource, _) => resource,
+        };
         let actor = event.field("authDetails").and_then(|json| serde_json::from_slice::<AuthDetails>(json).ok());
         Ok(Self {
             kind: Kind::Admin,
-            risk: risk(is_risky_admin_event(&resource, operation, &parts, event.field("representation"))),
+            risk: risk(is_risky_admin_event(resource, operation, &parts, event.field("representation"))),
             event_type: format!("{resource}_{operation}").into(),
-            realm: match (&*resource, operation, parts.as_slice()) {
+            realm: match (resource, operation, parts.as_slice()) {
                 // Keycloak files these two under the admin's own realm, and names the affected one in the path.
                 ("REALM", "CREATE" | "DELETE", [name]) => (*name).to_owned().into(),
                 _ => realm,

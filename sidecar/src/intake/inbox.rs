@@ -85,7 +85,8 @@ impl Inbox {
     }
 
     async fn pass(&mut self) -> io::Result<Backlog> {
-        self.discover()?;
+        // A new writer's pulse must be taken before its files are listed for good.
+        while self.discover()? {}
         let mut outcome = Ok(Backlog::None);
         for writer in self.writers.values_mut() {
             match writer.spool_some(&self.spool, &self.health).await {
@@ -104,23 +105,20 @@ impl Inbox {
         outcome
     }
 
-    fn discover(&mut self) -> io::Result<()> {
+    /// Returns whether it found a new writer.
+    fn discover(&mut self) -> io::Result<bool> {
         if self.watcher.is_none() || !self.dir.join(IDENTITY_FILE).exists() {
             self.watch();
         }
         // A writer found dead before the listing has no files that the listing misses.
         self.writers.values_mut().try_for_each(Writer::check_pulse)?;
         let names = std::fs::read_dir(&self.dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        let mut names = names.collect::<io::Result<Vec<_>>>()?;
-        names.sort();
+        let names = names.collect::<io::Result<Vec<_>>>()?;
+        let known = self.writers.len();
         for (id, counter) in names.iter().filter_map(|name| segment::parse_name(name)) {
-            if !self.writers.contains_key(id) {
-                self.writers.insert(id.to_owned(), Writer::new(&self.dir, id));
-                self.changed.notify_one();
-            }
-            self.writers.get_mut(id).into_iter().for_each(|writer| writer.add_segment(counter));
+            self.writers.entry(id.to_owned()).or_insert_with(|| Writer::new(&self.dir, id)).add_segment(counter);
         }
-        Ok(())
+        Ok(self.writers.len() > known)
     }
 
     fn watch(&mut self) {

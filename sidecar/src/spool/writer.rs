@@ -38,6 +38,7 @@ pub struct Writer {
     queue: mpsc::Receiver<Request>,
     /// The segment that takes appends. After a restart or a failure, a new one is begun.
     active: Option<(Segment, Arc<dyn File>)>,
+    segment_bytes: u64,
     buffer: Vec<u8>,
     /// Everything below this sequence has been settled since this time.
     settled: (u64, Instant),
@@ -45,7 +46,17 @@ pub struct Writer {
 
 impl Writer {
     pub(super) fn new(spool: Spool, state: State, reserve: Arc<Reserve>, queue: mpsc::Receiver<Request>) -> Self {
-        Self { spool, state, reserve, queue, active: None, buffer: Vec::new(), settled: (0, Instant::now()) }
+        let segment_bytes = segment_bytes(spool.options.limit_bytes);
+        Self {
+            spool,
+            state,
+            reserve,
+            queue,
+            active: None,
+            segment_bytes,
+            buffer: Vec::new(),
+            settled: (0, Instant::now()),
+        }
     }
 
     /// Blocks on the disk, so it wants a thread of its own.
@@ -66,14 +77,14 @@ impl Writer {
                 next.take_if(|request| matches!(request, Request::Append(..)))
             {
                 let size = self.size_of(&records);
-                if size > self.spool.options.limit_bytes - self.spool.options.segment_bytes() {
+                if size > self.spool.options.limit_bytes - self.segment_bytes {
                     let _ = done.send(Err(AppendError::LargerThanSpool));
                 } else {
                     bytes += size;
                     group.push(records);
                     waiting.push(done);
                 }
-                if bytes < self.spool.options.segment_bytes() {
+                if bytes < self.segment_bytes {
                     next = self.queue.try_recv().ok();
                 }
             }
@@ -121,8 +132,11 @@ impl Writer {
         self.reserve.restore()?;
         let (log, head) = (Arc::clone(&self.spool.log), self.spool.log.head());
         let (segment, file) = match self.active.take() {
-            Some((segment, file)) if segment.bytes < self.spool.options.segment_bytes() => (segment, file),
+            Some((segment, file)) if segment.bytes < self.segment_bytes => (segment, file),
             _ => {
+                // The disk may be smaller than the spool is allowed to be.
+                let room = log.host.free_bytes(&log.dir)?.saturating_add(log.bytes());
+                self.segment_bytes = segment_bytes(self.spool.options.limit_bytes.min(room));
                 let file = log.host.create(&log.path(head))?;
                 log.host.sync_dir(&log.dir)?;
                 (Segment { first: head, end: head, bytes: 0 }, file)
@@ -231,6 +245,11 @@ impl Writer {
             tracing::warn!(%error, "cannot mark the spool as closed");
         }
     }
+}
+
+/// Room is freed a segment at a time, so a small spool needs small ones.
+pub(super) fn segment_bytes(room: u64) -> u64 {
+    (room / 16).clamp(4 << 10, 16 << 20)
 }
 
 fn flush(buffer: &mut Vec<u8>, file: &dyn File, segment: &mut Segment) -> io::Result<()> {

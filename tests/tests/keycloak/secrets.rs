@@ -57,8 +57,7 @@ async fn user_passwords() {
     let imported = json!({"username": "bob", "credentials": [{"type": "password", "value": "imported-secret-pw"}]});
     realm.client.post(&realm.path("/partialImport"), json!({"users": [imported]})).await;
 
-    // Keycloak gives all that a partial import makes the resource type REALM.
-    let expected = ["USER_CREATE", "USER_ACTION", "LOGIN", "LOGIN_ERROR", "REALM_CREATE"];
+    let expected = ["USER_CREATE", "USER_ACTION", "LOGIN", "LOGIN_ERROR", "USER_CREATE"];
     let events = realm.arrived_without(&expected, &["secret-pw"]).await;
     assert_eq!(representation(&events[0])["username"], "ada");
     assert_eq!(representation(&events[4])["username"], "bob");
