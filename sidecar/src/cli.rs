@@ -80,8 +80,7 @@ fn set_up() -> anyhow::Result<tokio::runtime::Runtime> {
         .with(log.log_internal_errors(false))
         .with(Targets::new().with_target("auditwire", level))
         .init();
-    #[allow(deprecated, reason = "ring is the provider that every TLS library here can share")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::destination::tls::install_cryptography();
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
 }
 

@@ -4,6 +4,12 @@ use std::error::Error;
 
 use crate::config::Certificates;
 
+/// Call once, before any client is built.
+pub fn install_cryptography() {
+    #[allow(deprecated, reason = "ring is the provider that every TLS library here can share")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 /// An HTTP client that trusts `ca.crt` alone if there is one, and follows no redirect, since that
 /// would hand credentials and events to a host that the user never named.
 pub fn http_client(certificates: &Certificates) -> Result<reqwest::ClientBuilder, reqwest::Error> {
