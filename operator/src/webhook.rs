@@ -36,8 +36,8 @@ impl Webhook {
     }
 
     async fn review(&self, review: AdmissionReview<DynamicObject>) -> Answer {
-        let request =
-            review.request.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "the review has no request"))?;
+        let request: AdmissionRequest<_> =
+            review.try_into().map_err(|why| Refusal::new(StatusCode::BAD_REQUEST, why))?;
         let response = self.admit(&request).await.unwrap_or_else(|error| {
             tracing::warn!(namespace = request.namespace, "refused a pod: {error:#}");
             AdmissionResponse::from(&request).deny(format!("Auditwire cannot inject its sidecar: {error:#}"))

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::time::Duration;
 
 pub use self::client::{ADMIN, Client, PUBLIC_CLIENT, Reply};
-pub use self::distribution::{distribution, listener_jar, version};
+pub use self::distribution::{built, distribution, listener_jar, version};
 pub use self::postgres::Postgres;
 use crate::process::Process;
 use crate::scratch::Scratch;

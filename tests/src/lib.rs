@@ -3,6 +3,7 @@
 //! Helpers panic with a plain message rather than return errors: their callers are tests.
 
 pub mod certificates;
+pub mod cluster;
 pub mod config;
 pub mod dispatcher;
 pub mod events;

@@ -105,6 +105,7 @@ impl<'a> Writer<'a> {
             Ok(Ok(_)) => return true,
             // The mirrors are behind, and the event that updates them brings another pass.
             Ok(Err(kube::Error::Api(status))) if [404, 409].contains(&status.code) => return false,
+            Ok(Err(kube::Error::Api(status))) if is_namespace_terminating(&status) => return false,
             Ok(Err(kube::Error::Api(status))) => status.message,
             Ok(Err(error)) => error.to_string(),
             Err(_) => "the API server does not answer".into(),
@@ -116,6 +117,10 @@ impl<'a> Writer<'a> {
     fn api<K: Kind>(&self) -> Api<K> {
         Api::namespaced(self.client.clone(), self.namespace)
     }
+}
+
+fn is_namespace_terminating(status: &kube::core::Status) -> bool {
+    status.details.iter().flat_map(|details| &details.causes).any(|cause| cause.reason == "NamespaceTerminating")
 }
 
 async fn start_drain(

@@ -35,7 +35,10 @@ fn earlier_nudges(pod: &Pod, revision: &str) -> Option<(i64, i64)> {
 }
 
 fn is_behind(pod: &Pod, situation: &Situation, config: &Config) -> bool {
-    let Some(heard) = pod.uid().and_then(|uid| situation.reports.get(&uid)) else { return false };
+    let Some(heard) = pod.uid().and_then(|uid| situation.reports.get(&uid)) else {
+        // A pod that started before the Secret existed lacks the authority, and so cannot report.
+        return pod.sidecar_running_since().is_some_and(|since| since >= situation.leading_since);
+    };
     let running = |name: String| heard.report.channels.iter().find(|channel| channel.name == name);
     situation.snapshot.channels.iter().zip(&config.entries).any(|(channel, entry)| match running(channel.name_any()) {
         Some(running) => running.revision.as_ref() != Some(&entry.revision),

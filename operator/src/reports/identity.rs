@@ -84,3 +84,24 @@ fn sender(review: TokenReviewStatus) -> Option<Sender> {
     let extra = |key: &str| user.extra.as_ref()?.get(&format!("authentication.kubernetes.io/{key}"))?.first().cloned();
     Some(Sender { namespace: namespace.into(), name: extra("pod-name")?, uid: extra("pod-uid")? })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_remembered_token_is_refused_once_it_has_expired() {
+        let _ = crate::certificate::cryptography().install_default();
+        let nowhere = kube::Config::new("http://127.0.0.1:1".parse().unwrap());
+        let reviewer = Reviewer::new(Client::try_from(nowhere).unwrap());
+        let sender = Sender { namespace: "n".into(), name: "p".into(), uid: "u".into() };
+        for (seconds_left, expected) in [(3600, Ok(sender.clone())), (-1, Err(StatusCode::UNAUTHORIZED))] {
+            let claims = serde_json::json!({"exp": Timestamp::now().as_second() + seconds_left});
+            let token = format!("header.{}.signature", URL_SAFE_NO_PAD.encode(claims.to_string()));
+            reviewer.remembered.lock().insert(token.clone(), (sender.clone(), Timestamp::MAX));
+            let headers =
+                HeaderMap::from_iter([(hyper::header::AUTHORIZATION, format!("Bearer {token}").parse().unwrap())]);
+            assert_eq!(reviewer.identify(&headers).await.map_err(|refusal| refusal.0), expected);
+        }
+    }
+}
