@@ -1,12 +1,18 @@
 //! One worker's queue. It has at most one batch under way, which is what keeps its keys in order.
 
 use std::collections::{HashSet, VecDeque};
+use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::breaker::Pause;
 use super::item::Item;
 use crate::destination::Limits;
+
+/// How far a lane looks past refused events for one that gets through.
+const MAX_SUSPECTS: usize = 64;
+/// How often a stalled lane tries them all again, in case only some of the trouble has been cured.
+const RETRIAL_INTERVAL: Duration = Duration::from_secs(300);
 
 pub struct Lane {
     pub queue: VecDeque<Item>,
@@ -22,16 +28,64 @@ pub struct Lane {
     pub retry: Option<Pause>,
     /// After trying all that it could and having it all refused.
     pub stall: Option<Pause>,
-}
-
-impl Default for Lane {
-    fn default() -> Self {
-        let (queue, suspects, retry, stall) = Default::default();
-        Self { queue, suspects, sending_since: None, batch_limit: usize::MAX, needs_solitude: false, retry, stall }
-    }
+    /// Events have come within reach of the search since it last ended.
+    has_untried: bool,
+    next_retrial: Instant,
 }
 
 impl Lane {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            queue: VecDeque::new(),
+            suspects: Vec::new(),
+            sending_since: None,
+            batch_limit: usize::MAX,
+            needs_solitude: false,
+            retry: None,
+            stall: None,
+            has_untried: false,
+            next_retrial: now,
+        }
+    }
+
+    pub fn push(&mut self, item: Item) {
+        if self.suspects.len() + self.queue.len() < MAX_SUSPECTS {
+            self.has_untried = true;
+            // This may be the event that gets through.
+            self.stall.iter_mut().for_each(|stall| stall.until = Instant::now());
+        }
+        self.queue.push_back(item);
+    }
+
+    pub fn may_yet_succeed(&self) -> bool {
+        self.has_untried && (self.sending_since.is_some() || !self.queue.is_empty())
+    }
+
+    /// Moves the search on after a refusal. Returns false, with the suspects put back, if nothing is left to try.
+    ///
+    /// An event that gets through dooms the suspects of its key, so a cure in mid-search would make dead
+    /// letters of innocent events. Events therefore overtake their key only on their first try.
+    pub fn search_on(&mut self, now: Instant) -> bool {
+        while self.suspects.len() < MAX_SUSPECTS && !self.queue.is_empty() {
+            let is_held = |item: &mut Item| {
+                item.refusal.is_some() && self.suspects.iter().any(|suspect| suspect.key_hash == item.key_hash)
+            };
+            match self.queue.pop_front_if(is_held) {
+                Some(held) => self.suspects.push(held),
+                None => return true,
+            }
+        }
+        self.put_back(Vec::new());
+        (self.batch_limit, self.has_untried) = (1, false);
+        if self.stall.is_none() {
+            self.next_retrial = now + RETRIAL_INTERVAL;
+        } else if now >= self.next_retrial {
+            self.next_retrial = now + RETRIAL_INTERVAL;
+            self.queue.iter_mut().for_each(|item| item.refusal = None);
+        }
+        false
+    }
+
     pub fn take_batch(&mut self, limits: Limits) -> Vec<Item> {
         let is_searching = self.needs_solitude || !self.suspects.is_empty();
         let most = if is_searching { 1 } else { limits.events.min(self.batch_limit) };

@@ -22,8 +22,6 @@ use crate::event::Risk;
 
 /// The most events that are dead-lettered in a row on their rejection alone.
 const UNPROVEN_REJECTIONS: usize = 20;
-/// How far a lane looks past refused events for one that gets through.
-const MAX_SUSPECTS: usize = 64;
 const IDLE_PROBE_INTERVAL: Duration = Duration::from_secs(5);
 /// A destination that is silent for this long is reported well before the time-out.
 const SLOW: Duration = Duration::from_secs(7);
@@ -82,7 +80,7 @@ impl Lanes {
         let groups = if delivery.priority == Priority::HighRiskFirst { 2 } else { 1 };
         let rate = delivery.max_events_per_second.map(|limit| Rate::new(limit.get(), now));
         Self {
-            lanes: (0..groups * workers).map(|_| Lane::default()).collect(),
+            lanes: (0..groups * workers).map(|_| Lane::new(now)).collect(),
             workers,
             limits: Limits { events: limits.events.min(rate.as_ref().map_or(usize::MAX, Rate::burst)), ..limits },
             backoff: Backoff::new(&delivery.retry),
@@ -116,12 +114,7 @@ impl Lanes {
         let group = self.group_of(item.risk);
         self.loads[group].events += 1;
         self.loads[group].bytes += item.bytes();
-        let lane = &mut self.lanes[group * self.workers + item.key_hash as usize % self.workers];
-        if let Some(stall) = lane.stall.as_mut().filter(|_| lane.queue.len() < MAX_SUSPECTS) {
-            // This may be the event that gets through.
-            stall.until = Instant::now();
-        }
-        lane.queue.push_back(item);
+        self.lanes[group * self.workers + item.key_hash as usize % self.workers].push(item);
     }
 
     fn unload(&mut self, item: &Item) {
@@ -150,8 +143,10 @@ impl Lanes {
         let first = |state, pause: fn(&Lane) -> &Option<Pause>| {
             self.lanes.iter().find_map(|lane| Some(Health::new(state, &pause(lane).as_ref()?.cause)))
         };
+        let stalled =
+            if self.lanes.iter().any(Lane::may_yet_succeed) { ChannelState::Retrying } else { ChannelState::Blocked };
         (self.breaker.health())
-            .or_else(|| first(ChannelState::Blocked, |lane| &lane.stall))
+            .or_else(|| first(stalled, |lane| &lane.stall))
             .or_else(|| first(ChannelState::Retrying, |lane| &lane.retry))
             .or_else(|| {
                 let silence = || Failure::new(Consequence::Transient, "Timeout", "the destination is slow to answer");
@@ -349,9 +344,7 @@ impl Lanes {
             lane.suspects.push(item);
             None
         };
-        if !lane.suspects.is_empty() && (lane.queue.is_empty() || lane.suspects.len() >= MAX_SUSPECTS) {
-            lane.put_back(Vec::new());
-            lane.batch_limit = 1;
+        if !lane.suspects.is_empty() && !lane.search_on(now) {
             lane.stall = Some(Pause::after(lane.stall.as_ref(), refusal, &self.backoff, now));
         }
         verdict

@@ -87,18 +87,36 @@ fn a_silent_destination_is_reported_before_the_time_out() {
 
 #[test]
 fn a_mistake_that_rejects_everything_dead_letters_none_of_a_backlog() {
-    for seed in 0..10 {
+    for seed in 0..20 {
         simulate(seed, async |mut world| {
-            let receiver = one_channel(&mut world, json!({})).await;
+            // With short waits, the cure mostly comes while refused events are being tried again.
+            let receiver = one_channel(&mut world, json!({"delivery": {"retry": {"maxInterval": "20ms"}}})).await;
             receiver.state().mood = Mood::Picky;
-            world.send_many(1000).await;
-            seconds(600).await;
-            assert_eq!((world.health(0).state, world.counts(0).pending), (Blocked, 1000), "seed {seed}");
+            world.send_many(400).await;
+            while world.health(0).state != Blocked {
+                sleep(Duration::from_millis(10)).await;
+            }
+            sleep(Duration::from_millis(world.rng.u64(..2000))).await;
+            assert_eq!((world.health(0).state, world.counts(0).pending), (Blocked, 400), "seed {seed}");
             receiver.state().mood = Mood::Up;
-            seconds(120).await;
-            assert_eq!((world.health(0).state, world.counts(0).delivered), (Healthy, 1000), "seed {seed}");
+            seconds(60).await;
+            assert_eq!((world.health(0).state, world.counts(0).delivered), (Healthy, 400), "seed {seed}");
         });
     }
+}
+
+#[test]
+fn a_bad_event_that_hid_behind_a_mistake_is_found_after_the_cure() {
+    simulate(1, async |mut world| {
+        let receiver = one_channel(&mut world, json!({})).await;
+        receiver.state().mood = Mood::Picky;
+        let bad = vec![Sent { client: BAD, ..Sent::of_key(0) }];
+        world.send(vec![bad, vec![Sent::of_key(0); 100]]).await;
+        seconds(60).await;
+        receiver.state().mood = Mood::Up;
+        seconds(360).await;
+        assert_eq!((world.health(0).state, world.counts(0).delivered, world.counts(0).dead_letters), (Healthy, 100, 1));
+    });
 }
 
 #[test]
