@@ -5,7 +5,7 @@ export CARGO_TARGET_DIR ?= $(AUDITWIRE_CACHE)/target
 # Always the whole workspace: choosing a package changes features, and so rebuilds every dependency.
 WORKSPACE := --workspace --locked
 MVN := mvn --batch-mode --no-transfer-progress --file jvm/pom.xml
-SCRIPTS = .ci/run $(shell find scripts tests -name '*.sh')
+SCRIPTS = .ci/run $(shell find fuzz scripts tests -name '*.sh')
 
 .DEFAULT_GOAL := help
 # Suites start real servers, and run slower side by side than in turn.
@@ -21,7 +21,7 @@ demo: jar ## Show a real Keycloak's events arriving; needs no cluster and no bro
 	@cargo build $(WORKSPACE) --bin auditwire --bin demo
 	@"$(CARGO_TARGET_DIR)/debug/demo"
 
-test: lint test-jvm test-rust ## Run every linter and every suite, installing what they need
+test: lint test-jvm test-rust test-cluster ## Run every linter and every suite, installing what they need
 
 build: jar ## Build the programs and the listener
 	cargo build $(WORKSPACE) --bins
@@ -33,7 +33,9 @@ jar: tools ## Build jvm/keycloak/target/auditwire-keycloak.jar
 lint: tools ## Run rustfmt, shellcheck, helm lint and clippy
 	cargo fmt --all --check
 	shellcheck $(SCRIPTS)
-	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+	scripts/install.sh helm
+	"$(AUDITWIRE_CACHE)/helm/bin/helm" lint --strict --quiet charts/auditwire
+	cargo clippy $(WORKSPACE) --all-targets --test cluster -- -D warnings
 
 test-jvm: tools ## Compile the Java modules with warnings denied, and test them
 	$(MVN) verify
@@ -41,6 +43,51 @@ test-jvm: tools ## Compile the Java modules with warnings denied, and test them
 test-rust: build ## Run the unit tests, and the suites with real Keycloak and brokers
 	scripts/install.sh keycloak postgres kafka rabbitmq
 	cargo test $(WORKSPACE) --no-fail-fast
+
+.PHONY: test-cluster test-cluster-extended images
+
+test-cluster: build ## Run the chart, the operator and Keycloak on a real Kubernetes cluster
+	tests/with-cluster.sh cargo test $(WORKSPACE) --test cluster -- --test-threads=6 --skip extended::
+
+test-cluster-extended: build ## The same for more shapes of Keycloak, upgrades and scale
+	scripts/install.sh keycloak@26.4.7
+	tests/with-cluster.sh cargo test $(WORKSPACE) --test cluster -- --test-threads=2 --show-output extended::
+
+REGISTRY ?= localhost
+ENGINE ?= $(shell command -v docker || command -v podman || echo buildah)
+VERSION = $(shell sed -n 's/^appVersion: //p' charts/auditwire/Chart.yaml)
+
+images: ## Build both images; REGISTRY=… names them, ENGINE=… picks docker, podman or buildah
+	$(ENGINE) build --file Containerfile --target sidecar --tag $(REGISTRY)/auditwire:$(VERSION) $(BUILD_FLAGS) .
+	$(ENGINE) build --file Containerfile --target operator --tag $(REGISTRY)/auditwire-operator:$(VERSION) $(BUILD_FLAGS) .
+
+.PHONY: soak bench release
+
+soak: release ## Kill the dispatcher 200 times during a million events, with real brokers
+	cargo test $(WORKSPACE) --release --test crashes -- --ignored --nocapture
+
+bench: release ## Measure cost, isolation and memory; BENCH=cost picks one
+	cargo bench $(WORKSPACE) --bench performance -- $(BENCH)
+
+release: tools
+	cargo build $(WORKSPACE) --release --bin auditwire
+
+.PHONY: storms fuzz
+
+storms: tools ## Run the model of spool and channels through 10,000 seeded runs of faults
+	AUDITWIRE_STORMS=10000 cargo test $(WORKSPACE) --config profile.dev.package.auditwire.opt-level=2 \
+		--test model -- --nocapture storm::
+
+FUZZ_TARGETS = request inbox-line data-folder configuration
+FUZZ_SECONDS ?= 60
+
+fuzz: tools ## Fuzz each parser for FUZZ_SECONDS
+	RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/fuzz/instrument.sh cargo build $(WORKSPACE) $(FUZZ_TARGETS:%=--bin fuzz-%)
+	for target in $(FUZZ_TARGETS); do \
+		corpus="$(AUDITWIRE_CACHE)/fuzz/$$target" && mkdir -p "$$corpus" && \
+		"$(CARGO_TARGET_DIR)/debug/fuzz-$$target" "$$corpus" -artifact_prefix="$$corpus-" -dict=fuzz/words.dict \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 || exit; \
+	done
 
 tools:
 	@scripts/install.sh build
