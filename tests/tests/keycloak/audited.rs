@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 pub const PASSWORD: &str = "correct-horse-9";
-/// A second channel, of this name, prints this realm's events once more.
+/// In the shared set-up a second channel, of this name, prints this realm's events once more.
 pub const FILTERED_REALM: &str = "brief";
 const CHANNEL: &str = "all";
 
@@ -25,17 +25,20 @@ impl Audited {
     /// One for all the tests that break nothing. Each keeps to a realm of its own.
     pub async fn shared() -> &'static Self {
         static SHARED: OnceCell<Audited> = OnceCell::const_new();
-        SHARED.get_or_init(async || Self::start(|keycloak| keycloak).await).await
+        let filtered = json!({"destination": {"stdout": {}}, "filter": {"realms": [FILTERED_REALM]}});
+        SHARED
+            .get_or_init(|| Self::start_with(vec![config::channel(FILTERED_REALM, filtered)], |keycloak| keycloak))
+            .await
     }
 
     pub async fn start(configure: impl FnOnce(Keycloak) -> Keycloak) -> Self {
+        Self::start_with(Vec::new(), configure).await
+    }
+
+    async fn start_with(mut channels: Vec<Value>, configure: impl FnOnce(Keycloak) -> Keycloak) -> Self {
         let postgres = Postgres::start().await;
         let mut keycloak = configure(Keycloak::on(&postgres));
-        let filtered = json!({"destination": {"stdout": {}}, "filter": {"realms": [FILTERED_REALM]}});
-        let channels = [
-            config::channel(CHANNEL, json!({"destination": {"stdout": {}}})),
-            config::channel(FILTERED_REALM, filtered),
-        ];
+        channels.push(config::channel(CHANNEL, json!({"destination": {"stdout": {}}})));
         let mut dispatcher = Dispatcher::new(&channels).with_option("--inbox", keycloak.inbox());
         dispatcher.start().await;
         keycloak.start().await;

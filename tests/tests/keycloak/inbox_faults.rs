@@ -1,13 +1,13 @@
 //! Whatever is wrong with the inbox, logins go on, each is delivered or counted, and it mends unaided.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use auditwire_tests::wait;
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+use rustix::process::{FlockType, Pid, Resource, Rlimit, fcntl_getlk, getrlimit, prlimit};
 
 use crate::audited::{Audited, PASSWORD, of_type, text};
 
@@ -69,7 +69,7 @@ async fn wiped(logins: &mut Logins) {
 
 /// Permissions do not stop root, but a limit on file size makes anyone's writes fail, as a full disk does.
 async fn unwritable(logins: &mut Logins) {
-    let keycloak = Pid::from_raw(logins.audited.keycloak.process().id().try_into().unwrap());
+    let keycloak = Some(writing_process(&logins.audited.keycloak.inbox()));
     let usual = getrlimit(Resource::Fsize);
     // Room for a new segment's hello and for half an event.
     prlimit(keycloak, Resource::Fsize, Rlimit { current: Some(300), ..usual }).unwrap();
@@ -77,6 +77,13 @@ async fn unwritable(logins: &mut Logins) {
     prlimit(keycloak, Resource::Fsize, usual).unwrap();
     assert_eq!(logins.newly_missed().await, 5);
     logins.recover().await;
+}
+
+/// The JVM, which is a child of `kc.sh`, holds the writer's lock.
+fn writing_process(inbox: &Path) -> Pid {
+    let files = fs::read_dir(inbox).unwrap().filter_map(|file| File::open(file.ok()?.path()).ok());
+    let mut holders = files.filter_map(|file| fcntl_getlk(&file, &FlockType::WriteLock.into()).ok()??.pid);
+    holders.next().expect("the writer holds its lock")
 }
 
 fn point_link_at(inbox: &Path, target: PathBuf) {
