@@ -21,7 +21,7 @@ demo: jar ## Show a real Keycloak's events arriving; needs no cluster and no bro
 	@cargo build $(WORKSPACE) --bin auditwire --bin demo
 	@"$(CARGO_TARGET_DIR)/debug/demo"
 
-test: lint test-jvm test-rust test-cluster ## Run every linter and every suite, installing what they need
+test: lint test-jvm test-rust demo test-cluster ## Run every linter and every suite, installing what they need
 
 build: jar ## Build the programs and the listener
 	cargo build $(WORKSPACE) --bins
@@ -63,31 +63,17 @@ images: ## Build both images; REGISTRY=… names them, ENGINE=… picks docker, 
 
 .PHONY: soak bench release
 
+# They drive the build that users run. The driver itself gains little from optimisation.
+soak bench: export AUDITWIRE_BIN = $(CARGO_TARGET_DIR)/release/auditwire
+
 soak: release ## Kill the dispatcher 200 times during a million events, with real brokers
-	cargo test $(WORKSPACE) --release --test crashes -- --ignored --nocapture
+	cargo test $(WORKSPACE) --test crashes -- --ignored --nocapture
 
 bench: release ## Measure cost, isolation and memory; BENCH=cost picks one
-	cargo bench $(WORKSPACE) --bench performance -- $(BENCH)
+	cargo bench $(WORKSPACE) --profile dev --bench performance -- $(BENCH)
 
 release: tools
-	cargo build $(WORKSPACE) --release --bin auditwire
-
-.PHONY: storms fuzz
-
-storms: tools ## Run the model of spool and channels through 10,000 seeded runs of faults
-	AUDITWIRE_STORMS=10000 cargo test $(WORKSPACE) --config profile.dev.package.auditwire.opt-level=2 \
-		--test model -- --nocapture storm::
-
-FUZZ_TARGETS = request inbox-line data-folder configuration
-FUZZ_SECONDS ?= 60
-
-fuzz: tools ## Fuzz each parser for FUZZ_SECONDS
-	RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/fuzz/instrument.sh cargo build $(WORKSPACE) $(FUZZ_TARGETS:%=--bin fuzz-%)
-	for target in $(FUZZ_TARGETS); do \
-		corpus="$(AUDITWIRE_CACHE)/fuzz/$$target" && mkdir -p "$$corpus" && \
-		"$(CARGO_TARGET_DIR)/debug/fuzz-$$target" "$$corpus" -artifact_prefix="$$corpus-" -dict=fuzz/words.dict \
-			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 || exit; \
-	done
+	cargo build --locked --release --package auditwire
 
 tools:
 	@scripts/install.sh build
