@@ -13,7 +13,7 @@ SCRIPTS = .ci/run $(shell find fuzz scripts tests -name '*.sh')
 .PHONY: help demo test build jar lint test-jvm test-rust tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: jar ## Show a real Keycloak's events arriving; needs no cluster and no broker
 	@scripts/install.sh keycloak
@@ -74,6 +74,23 @@ bench: release ## Measure cost, isolation and memory; BENCH=cost picks one
 
 release: tools
 	cargo build --locked --release --package auditwire
+
+.PHONY: storms fuzz
+
+storms: tools ## Run the model of spool and channels through 10,000 seeded runs of faults
+	AUDITWIRE_STORMS=10000 cargo test $(WORKSPACE) --config profile.dev.package.auditwire.opt-level=2 \
+		--test model -- --nocapture storm::
+
+FUZZ_TARGETS = request inbox-line data-folder configuration
+FUZZ_SECONDS ?= 60
+
+fuzz: tools ## Fuzz each parser for FUZZ_SECONDS
+	RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/fuzz/instrument.sh cargo build $(WORKSPACE) $(FUZZ_TARGETS:%=--bin fuzz-%)
+	for target in $(FUZZ_TARGETS); do \
+		corpus="$(AUDITWIRE_CACHE)/fuzz/$$target" && mkdir -p "$$corpus" && \
+		"$(CARGO_TARGET_DIR)/debug/fuzz-$$target" "$$corpus" -artifact_prefix="$$corpus-" -dict=fuzz/words.dict \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 || exit; \
+	done
 
 tools:
 	@scripts/install.sh build
