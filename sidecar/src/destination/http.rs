@@ -1,4 +1,7 @@
+//! HTTP endpoints, one event or many in each POST.
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use auditwire_crds::{self as crds, HttpBody};
@@ -10,6 +13,7 @@ use crate::config::Credentials;
 
 /// Reading a short answer to its end lets the connection be used again.
 const MAX_RESPONSE_BYTES: usize = 64 << 10;
+const RESPONSE_BODY_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
 pub struct Http {
@@ -90,10 +94,8 @@ impl Http {
 
     fn classify_error(&self, error: reqwest::Error) -> Failure {
         let error = error.without_url();
-        match tls::handshake_error(&error) {
-            Some(cause) => Failure::untrusted(format!("TLS with {} failed ({cause}): check tls.secretRef", self.host)),
-            None => Failure::unavailable(format!("cannot reach {}: {}", self.host, root_cause(&error))),
-        }
+        tls::failure(&self.host, &error)
+            .unwrap_or_else(|| Failure::unavailable(format!("cannot reach {}: {}", self.host, root_cause(&error))))
     }
 }
 
@@ -118,7 +120,7 @@ impl Connection for Http {
         let mut response = self.request(batch).send().await.map_err(|error| self.classify_error(error))?;
         let status = response.status();
         // The status is the answer. A body that never ends must not turn it into a time-out.
-        let _ = tokio::time::timeout(std::time::Duration::from_millis(200), async {
+        let _ = tokio::time::timeout(RESPONSE_BODY_TIMEOUT, async {
             let mut bytes = 0;
             while let (true, Ok(Some(chunk))) = (bytes < MAX_RESPONSE_BYTES, response.chunk().await) {
                 bytes += chunk.len();

@@ -1,81 +1,53 @@
+//! Kafka, through librdkafka's idempotent producer.
+
+mod failures;
+mod listener;
+mod producer;
+mod settings;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use auditwire_crds::{self as crds, SaslMechanism};
-use parking_lot::Mutex;
-use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer};
-use rdkafka::{ClientConfig, ClientContext};
-use tokio::sync::{Notify, watch};
+use auditwire_crds as crds;
+use rdkafka::ClientConfig;
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::producer::{BaseRecord, Producer as _};
+use tokio::task::spawn_blocking;
 
+use self::listener::{Listener, Reports};
+use self::producer::Producer;
 use super::{Connection, Destination, Failure, Limits, Message, Outcome};
 use crate::config::Credentials;
 use crate::format::NameTemplate;
 
+const MAX_TOPIC_BYTES: usize = 249;
+const FIRST_BATCH_BYTES: usize = 1_000_000;
+/// How long a thread may go on waiting for metadata after the channel has lost interest.
 const METADATA_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub struct Kafka {
-    config: ClientConfig,
-    shared: Arc<Shared>,
-}
+pub struct Kafka(Arc<Shared>);
 
 struct Shared {
+    config: ClientConfig,
     brokers: String,
     topic: NameTemplate,
-    /// Brokers apply a topic's size limit to whole batches. This shrinks until batches fit it.
+    /// Brokers apply a topic's size limit to whole record batches. This shrinks until they fit it.
     batch_bytes: AtomicUsize,
 }
 
 impl Kafka {
     pub fn new(spec: &crds::Kafka, credentials: &Credentials) -> Result<Self, String> {
         let brokers = spec.brokers.iter().map(|broker| &**broker).collect::<Vec<_>>().join(",");
-        let mut config = ClientConfig::new();
-        for (property, value) in [
-            ("bootstrap.servers", brokers.as_str()),
-            ("client.id", "auditwire"),
-            ("acks", "all"),
-            ("enable.idempotence", "true"),
-            // With these two, no record is stored after an earlier one of its partition has failed.
-            ("enable.gapless.guarantee", "true"),
-            ("message.timeout.ms", "0"),
-            ("partitioner", "murmur2_random"),
-            // The broker decides what is too large.
-            ("message.max.bytes", "67108864"),
-            ("linger.ms", "1"),
-            ("topic.metadata.propagation.max.ms", "2000"),
-            ("socket.keepalive.enable", "true"),
-            ("socket.nagle.disable", "true"),
-            ("enable.metrics.push", "false"),
-        ] {
-            config.set(property, value);
-        }
-        config.set_log_level(RDKafkaLogLevel::Emerg);
-        let protocol = match (spec.auth.is_some(), spec.tls.is_some()) {
-            (false, false) => "plaintext",
-            (false, true) => "ssl",
-            (true, false) => "sasl_plaintext",
-            (true, true) => "sasl_ssl",
-        };
-        config.set("security.protocol", protocol);
-        if let Some((auth, (username, password))) = spec.auth.as_ref().zip(credentials.login()?) {
-            let mechanism = match auth.mechanism {
-                SaslMechanism::Plain => "PLAIN",
-                SaslMechanism::ScramSha256 => "SCRAM-SHA-256",
-                SaslMechanism::ScramSha512 => "SCRAM-SHA-512",
-            };
-            config.set("sasl.mechanism", mechanism).set("sasl.username", username).set("sasl.password", password);
-        }
-        if let Some(authority) = &credentials.certificates.authority {
-            config.set("ssl.ca.pem", authority);
-        }
-        if let Some((certificate, key)) = &credentials.certificates.identity {
-            config.set("ssl.certificate.pem", certificate).set("ssl.key.pem", key);
-        }
-        let topic = NameTemplate::new(&spec.topic, 249);
-        Ok(Self { config, shared: Arc::new(Shared { brokers, topic, batch_bytes: AtomicUsize::new(1_000_000) }) })
+        Ok(Self(Arc::new(Shared {
+            config: settings::producer(&brokers, spec, credentials)?,
+            brokers,
+            topic: NameTemplate::new(&spec.topic, MAX_TOPIC_BYTES),
+            batch_bytes: AtomicUsize::new(FIRST_BATCH_BYTES),
+        })))
     }
 }
 
@@ -86,163 +58,140 @@ impl Destination for Kafka {
     }
 
     async fn connect(&self) -> Result<Arc<dyn Connection>, Failure> {
-        let mut config = self.config.clone();
-        config.set("batch.size", self.shared.batch_bytes.load(Ordering::Relaxed).to_string());
-        let listener = Listener {
-            shared: Arc::clone(&self.shared),
-            fault: watch::Sender::new(None),
-            last_error: Mutex::default(),
-        };
-        let producer = config.create_with_context(listener).map_err(|error| match error {
-            KafkaError::ClientCreation(cause) => {
-                Failure::misconfigured(format!("cannot set up the Kafka client: {cause}"))
-            }
-            // This kind of error repeats the value, which may be a password.
-            _ => Failure::misconfigured("cannot set up the Kafka client: check the Secrets' values"),
-        })?;
-        let connection = KafkaConnection { producer: Arc::new(producer) };
+        let shared = Arc::clone(&self.0);
+        // Loading the system's certificates would hold up every channel.
+        let connection = spawn_blocking(|| KafkaConnection::open(shared)).await;
+        let connection = connection.map_err(|_| Failure::unavailable("the Kafka client did not start"))??;
         connection.probe().await?;
         Ok(Arc::new(connection))
     }
 }
 
-/// Hears from librdkafka, on its polling thread.
-struct Listener {
-    shared: Arc<Shared>,
-    /// Trouble with the brokers never fails a record: it would only wait. So it is reported here.
-    fault: watch::Sender<Option<Failure>>,
-    last_error: Mutex<String>,
-}
-
-impl ClientContext for Listener {
-    fn error(&self, error: KafkaError, reason: &str) {
-        let brokers = &self.shared.brokers;
-        let failure = match error.rdkafka_error_code() {
-            Some(Code::Authentication) => Failure::unauthorized(format!(
-                "Kafka refused the login: check auth.secretRef and auth.mechanism ({reason})"
-            )),
-            Some(Code::SSL) => Failure::untrusted(format!("TLS with Kafka failed: check tls.secretRef ({reason})")),
-            Some(Code::AllBrokersDown) => {
-                Failure::unavailable(format!("cannot reach Kafka at {brokers}: {}", self.last_error.lock()))
-            }
-            _ => return reason.clone_into(&mut self.last_error.lock()),
-        };
-        self.fault.send_if_modified(|fault| fault.is_none() && fault.replace(failure).is_none());
-    }
-}
-
-/// The delivery reports of one batch.
-struct Reports {
-    codes: Mutex<Vec<Option<Code>>>,
-    missing: AtomicUsize,
-    complete: Notify,
-}
-
-impl Reports {
-    fn record(&self, index: usize, error: Option<&KafkaError>) {
-        if let Some(error) = error {
-            self.codes.lock()[index] = Some(error.rdkafka_error_code().unwrap_or(Code::Fail));
-        }
-        if self.missing.fetch_sub(1, Ordering::AcqRel) == 1 {
-            self.complete.notify_one();
-        }
-    }
-}
-
-impl ProducerContext for Listener {
-    type DeliveryOpaque = Box<(Arc<Reports>, usize)>;
-
-    fn delivery(&self, result: &DeliveryResult, opaque: Self::DeliveryOpaque) {
-        opaque.0.record(opaque.1, result.as_ref().err().map(|(error, _)| error));
-    }
-}
-
 struct KafkaConnection {
-    producer: Arc<ThreadedProducer<Listener>>,
+    shared: Arc<Shared>,
+    producer: Arc<Producer>,
+    batch_bytes: usize,
+}
+
+/// A message on its way, with the error that ended it.
+struct Record<'a> {
+    message: &'a Message<'a>,
+    topic: Cow<'a, str>,
+    /// The position of the batch's first record with this topic and key.
+    first_of_key: usize,
+    error: Option<Code>,
 }
 
 impl KafkaConnection {
-    async fn unless_faulty<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        let mut faults = self.producer.context().fault.subscribe();
-        let fault = async { faults.wait_for(Option::is_some).await.ok().and_then(|fault| fault.clone()) };
-        tokio::select! {
-            biased;
-            done = work => Ok(done),
-            Some(failure) = fault => Err(failure),
+    fn open(shared: Arc<Shared>) -> Result<Self, Failure> {
+        let batch_bytes = shared.batch_bytes.load(Ordering::Relaxed);
+        let mut config = shared.config.clone();
+        config.set("batch.size", batch_bytes.to_string());
+        let producer = Producer::start(&config, Listener::new(&shared.brokers)).map_err(failures::of_setup)?;
+        Ok(Self { shared, producer: Arc::new(producer), batch_bytes })
+    }
+
+    fn records<'a>(&'a self, batch: &'a [Message]) -> Vec<Record<'a>> {
+        let mut firsts = HashMap::with_capacity(batch.len());
+        let record = |(position, message): (usize, &'a Message)| {
+            let topic = self.shared.topic.render(&message.event);
+            let first_of_key = *firsts.entry((topic.clone(), message.event.key)).or_insert(position);
+            Record { message, topic, first_of_key, error: None }
+        };
+        batch.iter().enumerate().map(record).collect()
+    }
+
+    /// Sends the records at `positions`, and waits for the brokers' word on each.
+    async fn produce(&self, records: &mut [Record<'_>], positions: &[usize]) -> Outcome {
+        if positions.is_empty() {
+            return Ok(());
+        }
+        let reports = Reports::expecting(records.len(), positions.len());
+        // Once a record is turned away, queueing the rest of its key would let them overtake it.
+        let mut stopped_keys = HashMap::new();
+        for &position in positions {
+            let record = &records[position];
+            let earlier_error = records[record.first_of_key].error.or(stopped_keys.get(&record.first_of_key).copied());
+            if let Some(error) = earlier_error.or_else(|| self.enqueue(record, &reports, position).err()) {
+                stopped_keys.insert(record.first_of_key, error);
+                reports.add(position, Some(error));
+            }
+        }
+        let reported = async {
+            tokio::select! {
+                () = reports.complete() => {}
+                () = self.producer.stopped() => {}
+            }
+        };
+        self.producer.context().unless_faulty(reported).await?;
+        let errors = reports.errors();
+        positions.iter().for_each(|&position| records[position].error = errors[position]);
+        Ok(())
+    }
+
+    fn enqueue(&self, record: &Record, reports: &Arc<Reports>, position: usize) -> Result<(), Code> {
+        let Message { event, payload } = record.message;
+        let record = BaseRecord::with_opaque_to(&record.topic, Box::new((Arc::clone(reports), position)));
+        let queued = self.producer.send(record.key(event.key).payload(*payload));
+        queued.map_err(|(error, _)| error.rdkafka_error_code().unwrap_or(Code::Fail))
+    }
+
+    /// A record above the batch size travels alone, so its refusal says nothing about that size.
+    fn shrink_batches_if_refused(&self, records: &[Record]) {
+        let shows_excess = |record: &Record| {
+            record.error == Some(Code::MessageSizeTooLarge) && record.message.payload.len() < self.batch_bytes
+        };
+        if records.iter().any(shows_excess) {
+            self.shared.batch_bytes.fetch_min((self.batch_bytes / 4).max(1), Ordering::Relaxed);
         }
     }
 
-    fn classify(&self, code: Code, topic: &str) -> Failure {
-        let is_templated = self.producer.context().shared.topic.fixed().is_none();
-        match code {
-            Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => {
-                Failure::rejected(format!("the event is too large for topic \"{topic}\": raise its max.message.bytes"))
-            }
-            Code::InvalidRecord | Code::InvalidTimestamp => {
-                Failure::rejected(format!("topic \"{topic}\" refused the event: {code}"))
-            }
-            Code::UnknownTopic | Code::UnknownTopicOrPartition | Code::InvalidTopic => {
-                Failure::missing_target(is_templated, format!("topic \"{topic}\" does not exist: create it"))
-            }
-            Code::TopicAuthorizationFailed | Code::ClusterAuthorizationFailed => Failure::unauthorized(format!(
-                "not allowed to write to topic \"{topic}\": grant Write and Describe on it"
-            )),
-            _ => Failure::unavailable(format!("Kafka did not take the event: {code}")),
-        }
+    fn classify(&self, error: Code, topic: &str) -> Failure {
+        failures::of_record(error, topic, self.shared.topic.fixed().is_none())
+    }
+
+    /// The topic's error, if it has one, or `None` if no broker answered in time.
+    async fn fetch_topic_error(&self) -> Option<Option<Code>> {
+        let (producer, shared) = (Arc::clone(&self.producer), Arc::clone(&self.shared));
+        let fetch = spawn_blocking(move || {
+            let topic = shared.topic.fixed();
+            let metadata = producer.client().fetch_metadata(topic, METADATA_TIMEOUT).ok()?;
+            Some(topic.and(metadata.topics().first()).and_then(|topic| topic.error()).map(Code::from))
+        });
+        fetch.await.ok().flatten()
     }
 }
 
 #[async_trait]
 impl Connection for KafkaConnection {
+    /// A broker checks sequence numbers only once it holds a record of this producer in the partition.
+    /// Until then it stores a later request after failing an earlier one, as happens on a new topic or
+    /// a new leader. So each key's first record is acknowledged before the rest of that key is sent.
     async fn send(&self, batch: &[Message]) -> Result<Vec<Outcome>, Failure> {
-        let shared = &self.producer.context().shared;
-        let codes = Mutex::new(vec![None; batch.len()]);
-        let reports = Arc::new(Reports { codes, missing: AtomicUsize::new(batch.len()), complete: Notify::new() });
-        let mut refusal = None;
-        for (index, message) in batch.iter().enumerate() {
-            // Once one is turned away, queueing the rest would let them overtake it.
-            if refusal.is_none() {
-                let topic = shared.topic.render(&message.event);
-                let record = BaseRecord::with_opaque_to(&topic, Box::new((Arc::clone(&reports), index)));
-                refusal = self
-                    .producer
-                    .send(record.key(message.event.key).payload(message.payload))
-                    .err()
-                    .map(|(error, _)| error);
-            }
-            if refusal.is_some() {
-                reports.record(index, refusal.as_ref());
-            }
-        }
-        self.unless_faulty(reports.complete.notified()).await?;
+        let mut records = self.records(batch);
+        let (firsts, rest): (Vec<_>, Vec<_>) =
+            (0..records.len()).partition(|&position| records[position].first_of_key == position);
+        self.produce(&mut records, &firsts).await?;
+        self.produce(&mut records, &rest).await?;
 
-        let codes = std::mem::take(&mut *reports.codes.lock());
-        if codes.iter().filter(|code| **code == Some(Code::MessageSizeTooLarge)).count() > 1 {
-            shared.batch_bytes.store((shared.batch_bytes.load(Ordering::Relaxed) / 4).max(1), Ordering::Relaxed);
-        }
-        let outcome = |(code, message): (Option<Code>, &Message)| {
-            code.map_or(Ok(()), |code| Err(self.classify(code, &shared.topic.render(&message.event))))
-        };
-        Ok(codes.into_iter().zip(batch).map(outcome).collect())
+        self.shrink_batches_if_refused(&records);
+        let outcome = |record: &Record| record.error.map_or(Ok(()), |error| Err(self.classify(error, &record.topic)));
+        Ok(records.iter().map(outcome).collect())
     }
 
     async fn probe(&self) -> Outcome {
-        let producer = Arc::clone(&self.producer);
-        let fetch = tokio::task::spawn_blocking(move || {
-            let topic = producer.context().shared.topic.fixed();
-            let metadata = producer.client().fetch_metadata(topic, METADATA_TIMEOUT)?;
-            Ok::<_, KafkaError>(topic.and(metadata.topics().first()).and_then(|topic| topic.error()).map(Code::from))
-        });
-        let shared = &self.producer.context().shared;
-        match self.unless_faulty(fetch).await? {
-            // A topic that is being created has no leader yet.
-            Ok(Ok(None | Some(Code::LeaderNotAvailable))) => Ok(()),
-            Ok(Ok(Some(code))) => Err(self.classify(code, shared.topic.fixed().unwrap_or_default())),
-            _ => Err(Failure::unavailable(format!("Kafka at {} does not answer", shared.brokers))),
+        // The channel's time-out ends this loop.
+        loop {
+            match self.producer.context().unless_faulty(self.fetch_topic_error()).await? {
+                None => tokio::time::sleep(METADATA_TIMEOUT / 20).await,
+                // A topic that is being created has no leader yet.
+                Some(None | Some(Code::LeaderNotAvailable)) => return Ok(()),
+                Some(Some(error)) => return Err(self.classify(error, self.shared.topic.fixed().unwrap_or_default())),
+            }
         }
     }
 
     fn is_open(&self) -> bool {
-        self.producer.client().fatal_error().is_none() && self.producer.context().fault.borrow().is_none()
+        !self.producer.has_stopped() && !self.producer.context().is_faulty()
     }
 }

@@ -1,13 +1,16 @@
+//! RabbitMQ: persistent, mandatory messages, each confirmed by the broker.
+
+mod transport;
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use auditwire_crds as crds;
 use lapin::options::{BasicPublishOptions, ConfirmSelectOptions, ExchangeDeclareOptions};
 use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
-use lapin::tcp::{OwnedIdentity, OwnedTLSConfig};
 use lapin::types::{FieldTable, ShortString};
 use lapin::uri::{AMQPScheme, AMQPUri, AMQPUserInfo};
-use lapin::{BasicProperties, Confirmation, ConnectionProperties, DefaultConnectionBuilder, ErrorKind, ExchangeKind};
+use lapin::{BasicProperties, Confirmation, ErrorKind, ExchangeKind, PublisherConfirm};
 use parking_lot::Mutex;
 
 use super::{Connection, Destination, Failure, Limits, Message, Outcome, tls};
@@ -16,7 +19,11 @@ use crate::format::NameTemplate;
 
 const PERSISTENT: u8 = 2;
 
-pub struct RabbitMq(Arc<Settings>);
+pub struct RabbitMq {
+    settings: Arc<Settings>,
+    /// Kept after the channel lets go of it, to learn when an alarm that blocked it is over.
+    latest: Mutex<Option<Arc<RabbitMqConnection>>>,
+}
 
 struct Settings {
     uri: AMQPUri,
@@ -44,7 +51,8 @@ impl RabbitMq {
             return Err("the vhost may not be longer than 255 bytes".into());
         }
         let (exchange, routing_key) = (short(&spec.exchange), NameTemplate::new(&spec.routing_key, 255));
-        Ok(Self(Arc::new(Settings { uri, certificates: credentials.certificates.clone(), exchange, routing_key })))
+        let settings = Settings { uri, certificates: credentials.certificates.clone(), exchange, routing_key };
+        Ok(Self { settings: Arc::new(settings), latest: Mutex::default() })
     }
 }
 
@@ -71,10 +79,8 @@ impl Settings {
                 )),
                 (_, text) => Failure::unavailable(format!("RabbitMQ at {address} closed the connection: {text}")),
             },
-            ErrorKind::IOError(cause) => match tls::handshake_error(&**cause) {
-                Some(cause) => Failure::untrusted(format!("TLS with {address} failed ({cause}): check tls.secretRef")),
-                None => Failure::unavailable(format!("cannot reach RabbitMQ at {address}: {cause}")),
-            },
+            ErrorKind::IOError(cause) => tls::failure(&address, &**cause)
+                .unwrap_or_else(|| Failure::unavailable(format!("cannot reach RabbitMQ at {address}: {cause}"))),
             _ => Failure::unavailable(format!("lost the connection to RabbitMQ at {address}: {error}")),
         }
     }
@@ -88,27 +94,24 @@ impl Destination for RabbitMq {
     }
 
     async fn connect(&self) -> Result<Arc<dyn Connection>, Failure> {
-        let Settings { uri, certificates, .. } = &*self.0;
-        let identity =
-            (certificates.identity.clone()).map(|(pem, key)| OwnedIdentity::PKCS8 { pem: pem.into(), key: key.into() });
-        let open = async {
-            let connection = DefaultConnectionBuilder::new()?
-                .with_uri(uri.clone())
-                .with_properties(ConnectionProperties::default().with_connection_name("auditwire".into()))
-                .with_tls_config(OwnedTLSConfig { identity, cert_chain: certificates.authority.clone() })
-                .connect()
-                .await?;
-            Ok(RabbitMqConnection { settings: Arc::clone(&self.0), connection, idle: Mutex::default() })
-        };
-        let connection = open.await.map_err(|error| self.0.classify(&error))?;
+        // During an alarm, each new connection would leave the broker one more copy of a batch.
+        self.latest.lock().as_ref().map_or(Ok(()), |latest| latest.check_alarm())?;
+        *self.latest.lock() = None;
+
+        let settings = Arc::clone(&self.settings);
+        let opened = transport::connect(&settings.uri, &settings.certificates).await;
+        let (connection, _socket) = opened.map_err(|error| settings.classify(&error))?;
+        let connection = Arc::new(RabbitMqConnection { settings, connection, _socket, idle: Mutex::default() });
         connection.probe().await?;
-        Ok(Arc::new(connection))
+        *self.latest.lock() = Some(Arc::clone(&connection));
+        Ok(connection)
     }
 }
 
 struct RabbitMqConnection {
     settings: Arc<Settings>,
     connection: lapin::Connection,
+    _socket: transport::Socket,
     /// At most one for each worker.
     idle: Mutex<Vec<lapin::Channel>>,
 }
@@ -120,27 +123,38 @@ impl RabbitMqConnection {
         Ok(channel)
     }
 
+    fn check_alarm(&self) -> Outcome {
+        if self.is_open() && self.connection.status().blocked() {
+            return Err(Failure::unavailable("RabbitMQ blocks publishers: it is short of memory or disk"));
+        }
+        Ok(())
+    }
+
+    async fn publish(&self, channel: &lapin::Channel, message: &Message<'_>) -> lapin::Result<PublisherConfirm> {
+        let (Settings { exchange, routing_key, .. }, event) = (&*self.settings, &message.event);
+        let properties = BasicProperties::default()
+            .with_delivery_mode(PERSISTENT)
+            .with_content_type("application/json".into())
+            .with_message_id(short(event.id))
+            .with_type(short(event.event_type))
+            .with_timestamp(u64::try_from(event.time / 1000).unwrap_or_default());
+        let (routing_key, mandatory) =
+            (routing_key.render(event), BasicPublishOptions { mandatory: true, ..Default::default() });
+        channel.basic_publish(exchange.clone(), short(&routing_key), mandatory, message.payload, properties).await
+    }
+
     /// On a channel of its own, so that a return or a refusal can only be about this batch.
-    async fn publish(&self, channel: &lapin::Channel, batch: &[Message<'_>]) -> lapin::Result<Vec<Outcome>> {
+    async fn publish_all(&self, channel: &lapin::Channel, batch: &[Message<'_>]) -> lapin::Result<Vec<Outcome>> {
         let Settings { exchange, routing_key, .. } = &*self.settings;
+        // Once the broker has closed the channel, publishing fails without saying why. The confirms of
+        // earlier messages carry the cause, so they are looked at first.
         let mut confirms = Vec::with_capacity(batch.len());
-        for Message { event, payload } in batch {
-            let properties = BasicProperties::default()
-                .with_delivery_mode(PERSISTENT)
-                .with_content_type("application/json".into())
-                .with_message_id(short(event.id))
-                .with_type(short(event.event_type))
-                .with_timestamp(u64::try_from(event.time / 1000).unwrap_or_default());
-            let options = BasicPublishOptions { mandatory: true, ..Default::default() };
-            confirms.push(
-                channel
-                    .basic_publish(exchange.clone(), short(&routing_key.render(event)), options, payload, properties)
-                    .await?,
-            );
+        for message in batch {
+            confirms.push(self.publish(channel, message).await);
         }
         let (mut outcomes, mut returned) = (Vec::with_capacity(batch.len()), Vec::new());
         for confirm in confirms {
-            let confirmation = confirm.await?;
+            let confirmation = confirm?.await?;
             let refused = || Failure::unavailable("RabbitMQ did not take the event: a queue is full or unavailable");
             outcomes.push(if matches!(confirmation, Confirmation::Ack(_)) { Ok(()) } else { Err(refused()) });
             returned.extend(confirmation.take_message().map(|message| message.delivery.routing_key));
@@ -167,7 +181,7 @@ impl Connection for RabbitMqConnection {
                 Some(channel) => channel,
                 None => self.open_channel().await?,
             };
-            let outcomes = self.publish(&channel, batch).await?;
+            let outcomes = self.publish_all(&channel, batch).await?;
             self.idle.lock().push(channel);
             Ok(outcomes)
         };
@@ -175,9 +189,7 @@ impl Connection for RabbitMqConnection {
     }
 
     async fn probe(&self) -> Outcome {
-        if self.connection.status().blocked() {
-            return Err(Failure::unavailable("RabbitMQ blocks publishers: it is short of memory or disk"));
-        }
+        self.check_alarm()?;
         // The default exchange cannot be asked about, and is always there.
         let exchange = Some(self.settings.exchange.clone())
             .filter(|name| !name.as_str().is_empty())

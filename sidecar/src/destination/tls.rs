@@ -1,8 +1,14 @@
-//! Certificates for the clients that use rustls.
+//! Certificates for the clients that use rustls, and what to say when TLS fails.
 
 use std::error::Error;
 
+use super::Failure;
 use crate::config::Certificates;
+
+pub const SERVER_FIX: &str =
+    "its certificate must be valid for that host, and its issuer be in ca.crt of the Secret in tls.secretRef";
+pub const CLIENT_FIX: &str =
+    "it may want another client certificate, as tls.crt and tls.key of the Secret in tls.secretRef";
 
 /// Call once, before any client is built.
 pub fn install_cryptography() {
@@ -33,7 +39,13 @@ pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a 
     })
 }
 
-/// The TLS error behind a failure, if that is what it was.
-pub fn handshake_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
-    causes(error).find_map(|cause| cause.downcast_ref())
+/// The failure to report, if TLS is what went wrong with `peer`.
+pub fn failure(peer: &str, error: &(dyn Error + 'static)) -> Option<Failure> {
+    let cause: &rustls::Error = causes(error).find_map(|cause| cause.downcast_ref())?;
+    let fix = match cause {
+        rustls::Error::InvalidCertificate(_) => SERVER_FIX,
+        rustls::Error::AlertReceived(_) => CLIENT_FIX,
+        _ => "check that this port speaks TLS",
+    };
+    Some(Failure::untrusted(format!("TLS with {peer} failed: {fix} ({cause})")))
 }
