@@ -7,11 +7,7 @@ ARG MAVEN_IMAGE=docker.io/library/maven:3.9-eclipse-temurin-17
 
 FROM ${RUST_IMAGE} AS programs
 WORKDIR /src
-COPY Cargo.toml Cargo.lock ./
-COPY crds crds
-COPY operator operator
-COPY sidecar sidecar
-COPY tests tests
+COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/target \
     cargo build --release --locked --target-dir /target --package auditwire --package auditwire-operator \
     && mkdir /out \
