@@ -43,10 +43,15 @@ pub fn run(home: &Path, scratch: &Path, jar: &Path) -> Result<()> {
     if !options.is_empty() {
         command.env_remove("KC_CONFIG_FILE");
     }
-    finish(command)
+    finish(command)?;
+
+    // Without its build libraries, Keycloak builds nothing and still exits with 0.
+    let is_built_in = recorded(scratch)?.contains(&format!("kc.provider.file.{JAR}."));
+    ensure!(is_built_in, "kc.sh build failed to record the listener");
+    Ok(())
 }
 
-/// What the image's own build recorded. An image that was never built has no record.
+/// What the last build recorded. An image that was never built has no record.
 fn recorded(home: &Path) -> Result<String> {
     let path = home.join("lib/quarkus/generated-bytecode.jar");
     let read = || -> Result<String> {
@@ -57,7 +62,7 @@ fn recorded(home: &Path) -> Result<String> {
         };
         Ok(record)
     };
-    read().with_context(|| format!("cannot read the image's build options from {}", path.display()))
+    read().with_context(|| format!("cannot read the build options from {}", path.display()))
 }
 
 /// The record's options as lines of `keycloak.conf`. Both are Java properties, so escapes carry over.
