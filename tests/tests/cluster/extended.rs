@@ -1,0 +1,3 @@
+//! Scenarios that take too long for every run: `make test-cluster-extended`.
+
+mod shapes;
