@@ -55,9 +55,14 @@ impl Ledger {
 
     /// Judges the ids that arrived, given in order of arrival for each key.
     pub fn check(&self, arrivals: impl IntoIterator<Item = impl AsRef<str>>) -> Faults {
-        let mut faults = Faults::default();
-        let mut arrived = vec![false; self.entries.len()];
-        let mut latest_of_key = vec![0; self.keys.len()];
+        self.check_more(&mut Tally::default(), arrivals)
+    }
+
+    /// Adds arrivals to those in `tally`, and judges them all.
+    pub fn check_more(&self, tally: &mut Tally, arrivals: impl IntoIterator<Item = impl AsRef<str>>) -> Faults {
+        let Tally { arrived, latest_of_key, faults } = tally;
+        arrived.resize(self.entries.len(), false);
+        latest_of_key.resize(self.keys.len(), 0);
         for id in arrivals {
             match self.positions.get(id.as_ref()) {
                 None => faults.unknown += 1,
@@ -71,8 +76,22 @@ impl Ledger {
             }
         }
         faults.lost =
-            self.entries.iter().zip(arrived).filter(|(entry, arrived)| entry.acknowledged && !arrived).count();
-        faults
+            self.entries.iter().zip(arrived).filter(|(entry, arrived)| entry.acknowledged && !**arrived).count();
+        *faults
+    }
+}
+
+/// What one destination has received so far.
+#[derive(Default)]
+pub struct Tally {
+    arrived: Vec<bool>,
+    latest_of_key: Vec<usize>,
+    faults: Faults,
+}
+
+impl Tally {
+    pub fn duplicates(&self) -> usize {
+        self.faults.duplicates
     }
 }
 

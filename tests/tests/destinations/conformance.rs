@@ -1,0 +1,48 @@
+//! What every destination must do, written once.
+
+pub mod delivery;
+pub mod mistakes;
+pub mod outages;
+pub mod templates;
+pub mod tls;
+
+/// Declares the suite's tests for an [`Endpoint`](crate::endpoint::Endpoint).
+macro_rules! suite {
+    ($endpoint:ty) => {
+        crate::conformance::cases! { $endpoint:
+            delivery::events_arrive_once_and_in_key_order,
+            delivery::awkward_text_arrives_unchanged,
+            delivery::an_oversized_event_is_dead_lettered_alone,
+            mistakes::a_wrong_password_blocks_until_it_is_replaced,
+            mistakes::a_user_without_rights_blocks_until_it_is_replaced,
+            mistakes::a_missing_target_blocks_until_it_is_created,
+            outages::a_stopped_server_gets_its_backlog,
+            outages::a_hung_server_gets_its_backlog,
+            tls::a_server_is_trusted_only_through_its_authority,
+            tls::the_named_authority_replaces_the_systems,
+            tls::a_server_must_have_the_name_asked_for,
+            tls::a_client_certificate_is_presented,
+        }
+    };
+}
+
+/// Declares the further tests for a [`Templated`](crate::endpoint::Templated) endpoint.
+macro_rules! template_suite {
+    ($endpoint:ty) => {
+        crate::conformance::cases! { $endpoint:
+            templates::one_missing_target_costs_only_its_own_events,
+            templates::with_every_target_missing_the_backlog_is_kept,
+        }
+    };
+}
+
+macro_rules! cases {
+    ($endpoint:ty: $($module:ident::$case:ident,)+) => {$(
+        #[tokio::test]
+        async fn $case() {
+            crate::conformance::$module::$case::<$endpoint>().await;
+        }
+    )+};
+}
+
+pub(crate) use {cases, suite, template_suite};

@@ -1,0 +1,11 @@
+//! Drives the dispatcher against real destinations.
+//!
+//! `conformance` holds what every destination must do. Each other module fits one destination to
+//! it, and adds what only that destination promises.
+
+mod conformance;
+mod endpoint;
+mod http;
+mod kafka;
+mod rabbitmq;
+mod rig;

@@ -1,0 +1,219 @@
+//! RabbitMQ.
+
+use auditwire_tests::certificates::Authority;
+use auditwire_tests::config::secret_ref;
+use auditwire_tests::rabbitmq::{self, Listener, RabbitMq};
+use auditwire_tests::{ledger, wait};
+use serde_json::{Value, json};
+
+use crate::conformance;
+use crate::endpoint::{Endpoint, LOGIN, Server, Templated, Transport, unique_target};
+use crate::rig::{CHANNEL, Rig, assert_mentions};
+
+/// An exchange, and a queue of the same name.
+struct Exchange {
+    rabbitmq: Server<RabbitMq>,
+    transport: Transport,
+    name: String,
+    taken: Vec<Value>,
+}
+
+impl Exchange {
+    fn on(rabbitmq: Server<RabbitMq>, transport: Transport) -> Self {
+        Self { rabbitmq, transport, name: unique_target(), taken: Vec::new() }
+    }
+
+    async fn create(&self, pattern: &str, queue_arguments: &[(&str, &str)]) {
+        self.rabbitmq.create_exchange(&self.name).await;
+        self.rabbitmq.create_queue_with(&self.name, &self.name, pattern, queue_arguments).await;
+    }
+}
+
+impl Endpoint for Exchange {
+    const USER: &str = rabbitmq::USER;
+    const OUTSIDER: &str = rabbitmq::OUTSIDER;
+    const PASSWORD: &str = rabbitmq::PASSWORD;
+
+    async fn open(transport: Transport) -> Self {
+        Self::on(Server::Shared(RabbitMq::shared().await), transport)
+    }
+
+    async fn open_private() -> Self {
+        Self::on(Server::Private(RabbitMq::local().await), Transport::Plain)
+    }
+
+    fn destination(&self, tls: Value) -> Value {
+        let (scheme, listener) = match self.transport {
+            Transport::Plain => ("amqp", Listener::Plain),
+            Transport::Tls => ("amqps", Listener::Tls),
+            Transport::MutualTls => ("amqps", Listener::MutualTls),
+        };
+        let url = format!("{scheme}://{}/%2f", self.rabbitmq.address(listener));
+        json!({"rabbitmq": {"url": url, "exchange": self.name, "routingKey": "events", "auth": secret_ref(LOGIN), "tls": tls}})
+    }
+
+    fn target(&self) -> String {
+        self.name.clone()
+    }
+
+    fn authority(&self) -> &Authority {
+        self.rabbitmq.authority()
+    }
+
+    async fn create_target(&mut self) {
+        self.create("#", &[]).await;
+    }
+
+    async fn arrivals(&mut self) -> Vec<Value> {
+        self.taken.extend(self.rabbitmq.take_events(&self.name).await);
+        self.taken.clone()
+    }
+
+    async fn stop(&mut self) {
+        self.rabbitmq.private().stop().await;
+    }
+
+    async fn start(&mut self) {
+        self.rabbitmq.private().start().await;
+    }
+
+    fn pause(&mut self) {
+        self.rabbitmq.private().process().pause();
+    }
+
+    fn resume(&mut self) {
+        self.rabbitmq.private().process().resume();
+    }
+}
+
+impl Templated for Exchange {
+    fn destination_by_realm(&self) -> Value {
+        let mut destination = self.destination(Value::Null);
+        destination["rabbitmq"]["routingKey"] = "{realm}".into();
+        destination
+    }
+
+    async fn create_realm_target(&mut self, realm: &str) {
+        self.create(realm, &[]).await;
+    }
+}
+
+conformance::suite!(Exchange);
+conformance::template_suite!(Exchange);
+
+async fn unstarted_rig() -> Rig<Exchange> {
+    Rig::new(Exchange::open(Transport::Plain).await)
+}
+
+async fn rig_with_default_routing_key() -> Rig<Exchange> {
+    let mut rig = unstarted_rig().await.with_target().await;
+    rig.spec["destination"]["rabbitmq"]["routingKey"] = Value::Null;
+    rig.started().await
+}
+
+#[tokio::test]
+async fn a_routing_key_is_cut_to_what_the_protocol_takes() {
+    let mut rig = rig_with_default_routing_key().await;
+    let event = rig.events.one().in_realm(&"ü".repeat(400));
+    rig.send_events(vec![event]).await;
+    rig.expect_exact_delivery().await;
+}
+
+#[tokio::test]
+async fn a_message_is_persistent_and_labelled() {
+    let mut rig = rig_with_default_routing_key().await;
+    let mut event = rig.events.one();
+    event.json = json!({"id": event.id, "time": 1, "type": "LOGIN", "realmName": "shop.eu"});
+    rig.dispatcher.send(&[event]).await;
+
+    let exchange = &rig.endpoint;
+    let message = wait::for_some("the message", async || exchange.rabbitmq.take_messages(&exchange.name).await.pop());
+    let message = message.await;
+    let properties = &message.properties;
+    assert_eq!(*properties.delivery_mode(), Some(2));
+    assert_eq!(*properties.content_type(), Some("application/json".into()));
+    assert_eq!(*properties.message_id(), Some(ledger::id(&message.event).into()));
+    // A dot in a value would add a word, and so change which patterns match.
+    assert_eq!(message.routing_key, "User.shop_eu.LOGIN");
+}
+
+#[tokio::test]
+async fn an_exchange_that_routes_nothing_blocks_until_a_queue_is_bound() {
+    for routing_key in ["fixed", "{kind}.{realm}.{type}"] {
+        let mut rig = unstarted_rig().await;
+        rig.spec["destination"]["rabbitmq"]["routingKey"] = routing_key.into();
+        rig.endpoint.rabbitmq.create_exchange(&rig.endpoint.name).await;
+        let mut rig = rig.started().await;
+        rig.send(500).await;
+
+        let status = rig.expect_holding("Blocked", "MissingTarget").await;
+        assert_mentions(&status, &[&rig.endpoint.name, "bind"]);
+
+        rig.endpoint.create_target().await;
+        rig.expect_delivery().await;
+    }
+}
+
+#[tokio::test]
+async fn a_missing_virtual_host_blocks() {
+    let mut rig = unstarted_rig().await;
+    let url = rig.endpoint.rabbitmq.url().replace("%2f", "elsewhere");
+    rig.spec["destination"]["rabbitmq"]["url"] = url.into();
+    let mut rig = rig.started().await;
+    rig.send(10).await;
+
+    let status = rig.dispatcher.wait_for_state(CHANNEL, "Blocked").await;
+    assert_mentions(&status, &["elsewhere"]);
+}
+
+/// The queue takes and refuses messages by turns, as a consumer makes room.
+#[tokio::test]
+async fn refusals_of_a_full_queue_keep_key_order() {
+    const EVENTS: usize = 600;
+    for queue_type in ["classic", "quorum"] {
+        let rig = unstarted_rig().await;
+        let limit = [("x-queue-type", queue_type), ("x-max-length", "40"), ("x-overflow", "reject-publish")];
+        rig.endpoint.create("#", &limit).await;
+        let mut rig = rig.started().await;
+        rig.send(EVENTS).await;
+        assert_mentions(&rig.expect_holding("Down", "Unavailable").await, &["queue is full"]);
+
+        wait::until("the backlog to pass through the queue", async || {
+            rig.endpoint.arrivals().await;
+            rig.dispatcher.channel(CHANNEL).await.pending == 0
+        })
+        .await;
+        rig.expect_exact_delivery().await;
+    }
+}
+
+/// The broker closes the channel, and with it fails the small messages around the large one.
+#[tokio::test]
+async fn a_small_message_limit_costs_only_the_events_above_it() {
+    let rig = Rig::new(Exchange::open_private().await).with_target().await;
+    rig.endpoint.rabbitmq.control(&["eval", "persistent_term:put(max_message_size, 4000)."]).await;
+    let mut rig = rig.started().await;
+
+    let mut events = rig.events.batch(500);
+    for position in [3, 200, 201, 499] {
+        events[position] = rig.events.one().with_detail("filler", &"x".repeat(5000));
+    }
+    rig.send_mixed(events, |event| event.json["details"]["filler"].is_string()).await;
+    rig.expect_delivery().await;
+}
+
+#[tokio::test]
+async fn a_memory_alarm_is_named_and_waited_out() {
+    let mut rig = Rig::new(Exchange::open_private().await).with_target().await;
+    rig.spec["delivery"]["timeout"] = "2s".into();
+    let mut rig = rig.started().await;
+    rig.send(10).await;
+    rig.expect_delivery().await;
+
+    rig.endpoint.rabbitmq.control(&["set_vm_memory_high_watermark", "absolute", "1MB"]).await;
+    rig.send(200).await;
+    rig.dispatcher.wait_for(CHANNEL, "to name the alarm", |status| status.message.contains("short of memory")).await;
+
+    rig.endpoint.rabbitmq.control(&["set_vm_memory_high_watermark", "0.6"]).await;
+    rig.expect_delivery().await;
+}
