@@ -23,8 +23,19 @@ pub fn parse_spec(mut spec: Value) -> Result<AuditChannelSpec, InvalidField> {
     prune_nulls(&mut spec);
     serde_path_to_error::deserialize(spec).map_err(|error| InvalidField {
         field: format!("spec.{}", error.path()).trim_end_matches('.').to_owned(),
-        problem: error.inner().to_string(),
+        problem: without_the_value(error.inner().to_string()),
     })
+}
+
+/// Text in the wrong place is often a URL or a token, and serde would repeat it.
+fn without_the_value(problem: String) -> String {
+    match problem.rsplit_once(", expected ").filter(|_| problem.starts_with("invalid ")) {
+        Some((_, expected)) if expected.starts_with("struct ") => "must be a mapping, such as {field: value}".into(),
+        Some((_, "a sequence")) => "must be a list, such as [a, b]".into(),
+        Some((_, "i64")) => "must be a whole number".into(),
+        Some((_, expected)) => format!("must be {expected}"),
+        None => problem,
+    }
 }
 
 /// To Kubernetes, a key with no value is a key that is not there.

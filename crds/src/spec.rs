@@ -1,5 +1,7 @@
 //! The `AuditChannel` resource. A value of these types is valid: every rule is checked on the way in.
 
+#![allow(clippy::duplicated_attributes, reason = "printer columns share their types")]
+
 mod checked;
 mod delivery;
 mod destination;

@@ -49,3 +49,5 @@
   spec: {destination: {stdout: {}}, delivery: {timeout: "30"}}
 - field: spec.delivery.retry.interval
   spec: {destination: {stdout: {}}, delivery: {retry: {interval: 0s}}}
+- field: spec.destination.kafka.brokers[0]
+  spec: {destination: {kafka: {brokers: ["a:65536"], topic: t}}}

@@ -39,6 +39,12 @@ fn invalid_specs_are_refused_by_field_without_repeating_passwords() {
 }
 
 #[test]
+fn text_in_place_of_a_mapping_is_not_repeated() {
+    let error = parse_spec(json!({"destination": {"rabbitmq": "amqp://user:hunter2@host, expected x"}})).unwrap_err();
+    assert_eq!(error.to_string(), "spec.destination.rabbitmq: must be a mapping, such as {field: value}");
+}
+
+#[test]
 fn a_destination_is_all_that_a_channel_needs() {
     let spec = spec("destination: {rabbitmq: {url: 'amqp://host'}}\nfilter:\ndelivery: {retry: }");
     assert_eq!(

@@ -4,6 +4,7 @@
 //! send, retry or give up on. The [`pump`] carries that out over the [`link`], and keeps the ledger.
 
 mod breaker;
+mod evidence;
 mod feed;
 mod filter;
 mod health;
@@ -17,7 +18,7 @@ mod rate;
 use std::sync::Arc;
 use std::time::Duration;
 
-use auditwire_crds::{AuditChannelSpec, ChannelState};
+use auditwire_crds::AuditChannelSpec;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -86,9 +87,8 @@ impl Channel {
     /// Copies what waits to the fallback, for as long as the breaker is open.
     async fn stand_by(&self, plan: &Plan, finish: &CancellationToken) {
         let Some(fallback) = &plan.fallback else { return };
-        let is_out = |health: &Health| matches!(health.state, ChannelState::Down | ChannelState::Blocked);
         let mut health = self.health.subscribe();
-        while finish.run_until_cancelled(async { health.wait_for(is_out).await.is_ok() }).await == Some(true) {
+        while finish.run_until_cancelled(async { health.wait_for(Health::is_out).await.is_ok() }).await == Some(true) {
             let ledger = match self.spool.ledgers.fallback_of(&self.ledger) {
                 Ok(ledger) => ledger,
                 Err(error) => {
@@ -103,11 +103,12 @@ impl Channel {
 
             let relieved = finish.child_token();
             let relieve = async {
-                relieved.run_until_cancelled(async { health.wait_for(|health| !is_out(health)).await.is_ok() }).await;
+                relieved.run_until_cancelled(async { health.wait_for(|health| !health.is_out()).await.is_ok() }).await;
                 relieved.cancel();
             };
             futures::join!(Pump::new(self, plan, Role::Fallback, &ledger, fallback).run(&relieved), relieve);
             ledger.sync_or_warn();
+            self.health.send_modify(|health| health.fallback_fault = None);
         }
     }
 }

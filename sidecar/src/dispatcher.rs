@@ -104,6 +104,11 @@ impl Dispatcher {
         self.config_error.lock().clone()
     }
 
+    /// For when there is no time to wait for the next probe.
+    pub fn retry_now(&self) {
+        self.entries.lock().values().for_each(Entry::retry_now);
+    }
+
     /// Tells every channel to begin no more sends. The future ends when those under way have.
     pub fn stop_channels(&self) -> impl Future<Output = ()> + use<> {
         let stopping: Vec<_> = self.entries.lock().values_mut().filter_map(Entry::stop).collect();

@@ -71,8 +71,8 @@ pub struct Options {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum AppendError {
-    #[error("the spool is full: repair the channel that is behind, or give the spool more room")]
-    Full,
+    #[error("the spool or its disk is full: {0}")]
+    Full(String),
     #[error("the events are larger than the whole spool: send fewer at a time, or raise --spool-size")]
     LargerThanSpool,
     #[error("cannot write to the spool: {0}")]
@@ -95,7 +95,8 @@ impl Spool {
     /// Reads the newest segment and nothing else, so a backlog does not slow a restart.
     pub fn open(options: Options) -> io::Result<(Self, Writer)> {
         let options = Arc::new(options);
-        let (mut state, reserve, log, ledgers) = recover(&options)?;
+        let (mut state, reserve, ledgers) = recover(&options)?;
+        let log = Arc::clone(&ledgers.log);
         let (requests, queue) = mpsc::channel(1024);
         let spool = Self { log, ledgers, requests, options, last_error: Arc::default() };
         if let Some(last_seen) = state.lost_its_inbox(spool.options.inbox.as_deref()) {
@@ -157,7 +158,7 @@ impl Spool {
     }
 }
 
-fn recover(options: &Arc<Options>) -> io::Result<(State, Arc<Reserve>, Arc<Log>, Arc<Ledgers>)> {
+fn recover(options: &Arc<Options>) -> io::Result<(State, Arc<Reserve>, Arc<Ledgers>)> {
     options.host.create_dir(&options.dir)?;
     let state = State::open(options)?;
     let reserve = Arc::new(Reserve::open(options)?);
@@ -166,5 +167,5 @@ fn recover(options: &Arc<Options>) -> io::Result<(State, Arc<Reserve>, Arc<Log>,
     // Numbers that any ledger has seen are never given out again, even if their events are gone.
     log.raise_head(ledgers.all().iter().map(|ledger| ledger.high_water()).max().unwrap_or(0));
     options.host.sync_dir(&options.dir)?;
-    Ok((state, reserve, log, ledgers))
+    Ok((state, reserve, ledgers))
 }

@@ -234,7 +234,8 @@ spec:
                           type: string
                           x-kubernetes-validations:
                           - message: must be one host:port, such as kafka:9092
-                            rule: self.matches(r'^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$')
+                            rule: >-
+                              self.matches(r'^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$')
                         maxItems: 32
                         minItems: 1
                         type: array
@@ -457,7 +458,8 @@ spec:
                           type: string
                           x-kubernetes-validations:
                           - message: must be one host:port, such as kafka:9092
-                            rule: self.matches(r'^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$')
+                            rule: >-
+                              self.matches(r'^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$')
                         maxItems: 32
                         minItems: 1
                         type: array

@@ -85,7 +85,10 @@ checked_text!(
 checked_text!(
     HostPort,
     260,
-    (r"^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$", "must be one host:port, such as kafka:9092",),
+    (
+        r"^([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$",
+        "must be one host:port, such as kafka:9092",
+    ),
 );
 checked_text!(
     KafkaTopic,

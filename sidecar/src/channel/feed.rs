@@ -117,11 +117,10 @@ impl<'a> Feed<'a> {
         });
         // During an outage the gap goes on growing, and is announced whole afterwards. With nothing
         // else to send, the notice itself has to find out whether the outage is over.
-        if has_news && !self.is_announcing && (lanes.health().cause.is_none() || lanes.events() == 0) {
-            if let Some(notice) = self.ledger.next_notice()? {
-                self.is_announcing = true;
-                lanes.push(Item::of(Origin::Notice, &notice.to_event(self.spool.source())));
-            }
+        let is_due = has_news && !self.is_announcing && (lanes.health().cause.is_none() || lanes.events() == 0);
+        if is_due && let Some(notice) = self.ledger.next_notice()? {
+            self.is_announcing = true;
+            lanes.push(Item::of(Origin::Notice, &notice.to_event(self.spool.source())));
         }
         Ok(())
     }

@@ -6,18 +6,29 @@ use crate::destination::Failure;
 pub struct Health {
     pub state: ChannelState,
     pub cause: Option<Failure>,
+    /// Why the fallback is failing too.
+    pub fallback_fault: Option<Failure>,
 }
 
 impl Health {
     pub fn new(state: ChannelState, cause: &Failure) -> Self {
-        Self { state, cause: Some(cause.clone()) }
+        Self { state, cause: Some(cause.clone()), fallback_fault: None }
     }
 
     pub fn reason(&self) -> &'static str {
         self.cause.as_ref().map_or("Delivering", |cause| cause.reason)
     }
 
-    pub fn message(&self) -> &str {
-        self.cause.as_ref().map_or("Delivering", |cause| &cause.message)
+    pub fn message(&self) -> String {
+        let cause = self.cause.as_ref().map_or("Delivering", |cause| &cause.message);
+        match &self.fallback_fault {
+            Some(fault) => format!("{cause}; the fallback fails too: {}", fault.message),
+            None => cause.to_owned(),
+        }
+    }
+
+    /// Whether nothing will be delivered before the next probe.
+    pub fn is_out(&self) -> bool {
+        matches!(self.state, ChannelState::Down | ChannelState::Blocked)
     }
 }

@@ -29,6 +29,11 @@ impl Item {
         Self::new(origin, event.clone(), &event.event())
     }
 
+    /// Whether that send began after this event was refused.
+    pub fn was_refused_before(&self, send: Option<u64>) -> bool {
+        self.refusal.as_ref().is_some_and(|(_, next_send)| send >= Some(*next_send))
+    }
+
     pub fn bytes(&self) -> usize {
         self.event.record().len()
     }

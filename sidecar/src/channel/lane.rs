@@ -1,18 +1,17 @@
 //! One worker's queue. It has at most one batch under way, which is what keeps its keys in order.
 
 use std::collections::{HashSet, VecDeque};
-use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::breaker::Pause;
+use super::evidence::STAKE;
 use super::item::Item;
 use crate::destination::Limits;
 
-/// How far a lane looks past refused events for one that gets through.
-const MAX_SUSPECTS: usize = 64;
-/// How often a stalled lane tries them all again, in case only some of the trouble has been cured.
-const RETRIAL_INTERVAL: Duration = Duration::from_secs(300);
+/// How many events one search tries, and how many if all have been refused before.
+const SEARCH_REACH: usize = 64;
+const REPEATED_SEARCH_REACH: usize = 4;
 
 pub struct Lane {
     pub queue: VecDeque<Item>,
@@ -28,62 +27,66 @@ pub struct Lane {
     pub retry: Option<Pause>,
     /// After trying all that it could and having it all refused.
     pub stall: Option<Pause>,
-    /// Events have come within reach of the search since it last ended.
-    has_untried: bool,
-    next_retrial: Instant,
+    /// The next or current send may overtake suspects of its key.
+    pub is_overtaking: bool,
+}
+
+impl Default for Lane {
+    fn default() -> Self {
+        let (queue, suspects, sending_since, needs_solitude, retry, stall, is_overtaking) = Default::default();
+        Self { queue, suspects, sending_since, batch_limit: usize::MAX, needs_solitude, retry, stall, is_overtaking }
+    }
 }
 
 impl Lane {
-    pub fn new(now: Instant) -> Self {
-        Self {
-            queue: VecDeque::new(),
-            suspects: Vec::new(),
-            sending_since: None,
-            batch_limit: usize::MAX,
-            needs_solitude: false,
-            retry: None,
-            stall: None,
-            has_untried: false,
-            next_retrial: now,
-        }
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty() && self.sending_since.is_none()
     }
 
-    pub fn push(&mut self, item: Item) {
-        if self.suspects.len() + self.queue.len() < MAX_SUSPECTS {
-            self.has_untried = true;
-            // This may be the event that gets through.
-            self.stall.iter_mut().for_each(|stall| stall.until = Instant::now());
-        }
-        self.queue.push_back(item);
+    /// Ends a stall early, because something has happened that may resolve it.
+    pub fn wake(&mut self) {
+        self.stall.iter_mut().for_each(|stall| stall.until = Instant::now());
     }
 
-    pub fn may_yet_succeed(&self) -> bool {
-        self.has_untried && (self.sending_since.is_some() || !self.queue.is_empty())
+    /// Brings the next event to try to the front. Returns false if nothing is worth trying.
+    pub fn search_on(&mut self, may_overtake: bool) -> bool {
+        let other_key = self.oldest_of_another_key();
+        let next = other_key.or_else(|| self.successor_of_a_suspect().filter(|_| may_overtake));
+        self.is_overtaking = other_key.is_none() && next.is_some();
+        let item = next.and_then(|place| self.queue.remove(place));
+        item.map(|item| self.queue.push_front(item)).is_some()
     }
 
-    /// Moves the search on after a refusal. Returns false, with the suspects put back, if nothing is left to try.
-    ///
-    /// An event that gets through dooms the suspects of its key, so a cure in mid-search would make dead
-    /// letters of innocent events. Events therefore overtake their key only on their first try.
-    pub fn search_on(&mut self, now: Instant) -> bool {
-        while self.suspects.len() < MAX_SUSPECTS && !self.queue.is_empty() {
-            let is_held = |item: &mut Item| {
-                item.refusal.is_some() && self.suspects.iter().any(|suspect| suspect.key_hash == item.key_hash)
-            };
-            match self.queue.pop_front_if(is_held) {
-                Some(held) => self.suspects.push(held),
-                None => return true,
-            }
+    /// Such an event can go without disturbing any order. The one that has waited longest for a try is taken.
+    fn oldest_of_another_key(&self) -> Option<usize> {
+        let mut keys: HashSet<_> = self.suspects.iter().map(|suspect| suspect.key_hash).collect();
+        let oldest = self.queue.iter().enumerate().filter(|(_, item)| keys.insert(item.key_hash));
+        let (place, item) = oldest.min_by_key(|(_, item)| item.refusal.as_ref().map(|(_, send)| *send))?;
+        let reach = if item.refusal.is_none() { SEARCH_REACH } else { REPEATED_SEARCH_REACH };
+        (self.suspects.len() < reach).then_some(place)
+    }
+
+    /// The next event of a suspect's key, provided that it leads to one that has not been tried.
+    fn successor_of_a_suspect(&self) -> Option<usize> {
+        let is_suspected = |item: &Item| self.suspects.iter().any(|suspect| suspect.key_hash == item.key_hash);
+        let untried = self.queue.iter().find(|item| item.refusal.is_none() && is_suspected(item))?;
+        let is_its_key = |item: &Item| item.key_hash == untried.key_hash;
+        let at_stake = self.suspects.iter().filter(|suspect| is_its_key(suspect)).count();
+        self.queue.iter().position(is_its_key).filter(|_| at_stake < STAKE)
+    }
+
+    /// Lets the events that were tried behind others of their key be tried again.
+    pub fn forget_overtaking(&mut self) {
+        let mut keys = HashSet::new();
+        self.queue.iter_mut().filter(|item| !keys.insert(item.key_hash)).for_each(|item| item.refusal = None);
+    }
+
+    /// Puts the suspects back, to be sent one by one.
+    pub fn end_search(&mut self) {
+        if !self.suspects.is_empty() {
+            self.batch_limit = 1;
+            self.put_back(Vec::new());
         }
-        self.put_back(Vec::new());
-        (self.batch_limit, self.has_untried) = (1, false);
-        if self.stall.is_none() {
-            self.next_retrial = now + RETRIAL_INTERVAL;
-        } else if now >= self.next_retrial {
-            self.next_retrial = now + RETRIAL_INTERVAL;
-            self.queue.iter_mut().for_each(|item| item.refusal = None);
-        }
-        false
     }
 
     pub fn take_batch(&mut self, limits: Limits) -> Vec<Item> {
@@ -102,6 +105,7 @@ impl Lane {
 
     /// Returns failed events to the front, behind any suspects, which came before them.
     pub fn put_back(&mut self, failed: Vec<Item>) {
+        self.is_overtaking = false;
         for item in self.suspects.drain(..).chain(failed).rev() {
             self.queue.push_front(item);
         }

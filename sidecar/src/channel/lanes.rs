@@ -1,11 +1,7 @@
 //! Decides what a channel sends next and what each answer means. It does no I/O.
 //!
-//! A refused event becomes a dead letter only on evidence that the fault is its own:
-//! - a rejection counts only if the event travelled alone; larger batches are halved until it does;
-//! - and then only if another event has got through since, or there is no backlog to speak of.
-//!
-//! Without such evidence the lane tries the events behind it, and if all are refused the channel is
-//! blocked with nothing lost.
+//! A rejection is the event's own only if it travelled alone, so rejected batches are halved until it
+//! does. What becomes of it then is up to the [`Evidence`].
 
 use std::time::Duration;
 
@@ -14,14 +10,13 @@ use tokio::time::Instant;
 
 use super::Health;
 use super::breaker::{Backoff, Breaker, Pause};
-use super::item::{Item, Origin};
+use super::evidence::Evidence;
+use super::item::Item;
 use super::lane::Lane;
 use super::rate::Rate;
 use crate::destination::{Consequence, Failure, Limits, Outcome};
 use crate::event::Risk;
 
-/// The most events that are dead-lettered in a row on their rejection alone.
-const UNPROVEN_REJECTIONS: usize = 20;
 const IDLE_PROBE_INTERVAL: Duration = Duration::from_secs(5);
 /// A destination that is silent for this long is reported well before the time-out.
 const SLOW: Duration = Duration::from_secs(7);
@@ -67,8 +62,7 @@ pub struct Lanes {
     sends_begun: u64,
     under_way: usize,
     is_solitary: bool,
-    last_success: Option<u64>,
-    rejections_in_a_row: usize,
+    evidence: Evidence,
     /// The lane to ask first, so that all get their turn.
     turn: usize,
     next_probe: Instant,
@@ -80,7 +74,7 @@ impl Lanes {
         let groups = if delivery.priority == Priority::HighRiskFirst { 2 } else { 1 };
         let rate = delivery.max_events_per_second.map(|limit| Rate::new(limit.get(), now));
         Self {
-            lanes: (0..groups * workers).map(|_| Lane::new(now)).collect(),
+            lanes: (0..groups * workers).map(|_| Lane::default()).collect(),
             workers,
             limits: Limits { events: limits.events.min(rate.as_ref().map_or(usize::MAX, Rate::burst)), ..limits },
             backoff: Backoff::new(&delivery.retry),
@@ -90,8 +84,7 @@ impl Lanes {
             sends_begun: 0,
             under_way: 0,
             is_solitary: false,
-            last_success: None,
-            rejections_in_a_row: 0,
+            evidence: Evidence::default(),
             turn: 0,
             next_probe: now,
         }
@@ -114,7 +107,9 @@ impl Lanes {
         let group = self.group_of(item.risk);
         self.loads[group].events += 1;
         self.loads[group].bytes += item.bytes();
-        self.lanes[group * self.workers + item.key_hash as usize % self.workers].push(item);
+        let lane = &mut self.lanes[group * self.workers + item.key_hash as usize % self.workers];
+        lane.queue.push_back(item);
+        lane.wake();
     }
 
     fn unload(&mut self, item: &Item) {
@@ -131,8 +126,8 @@ impl Lanes {
             let (kept, gone): (Vec<_>, Vec<_>) = lane.queue.drain(..).partition(&keep);
             lane.queue = kept.into();
             dropped.extend(gone);
-            if lane.queue.is_empty() && lane.sending_since.is_none() {
-                lane.put_back(Vec::new());
+            if lane.is_empty() {
+                lane.end_search();
                 (lane.retry, lane.stall) = (None, None);
             }
             dropped.iter().for_each(|item| self.unload(item));
@@ -140,14 +135,10 @@ impl Lanes {
     }
 
     pub fn health(&self) -> Health {
-        let first = |state, pause: fn(&Lane) -> &Option<Pause>| {
-            self.lanes.iter().find_map(|lane| Some(Health::new(state, &pause(lane).as_ref()?.cause)))
-        };
-        let stalled =
-            if self.lanes.iter().any(Lane::may_yet_succeed) { ChannelState::Retrying } else { ChannelState::Blocked };
+        let retrying = |cause| Health::new(ChannelState::Retrying, cause);
         (self.breaker.health())
-            .or_else(|| first(stalled, |lane| &lane.stall))
-            .or_else(|| first(ChannelState::Retrying, |lane| &lane.retry))
+            .or_else(|| self.refusals())
+            .or_else(|| self.lanes.iter().find_map(|lane| Some(retrying(&lane.retry.as_ref()?.cause))))
             .or_else(|| {
                 let silence = || Failure::new(Consequence::Transient, "Timeout", "the destination is slow to answer");
                 self.slow_at()
@@ -155,6 +146,18 @@ impl Lanes {
                     .map(|_| Health::new(ChannelState::Retrying, &silence()))
             })
             .unwrap_or_default()
+    }
+
+    fn refusals(&self) -> Option<Health> {
+        let stall = self.lanes.iter().find_map(|lane| Some(&lane.stall.as_ref()?.cause));
+        let suspect = || self.lanes.iter().find_map(|lane| Some(&lane.suspects.first()?.refusal.as_ref()?.0));
+        let cause = stall.or_else(|| suspect().filter(|_| self.evidence.is_worrying()))?;
+        let is_blocked = if self.evidence.is_long_run() {
+            !self.lanes.iter().any(|lane| lane.is_overtaking)
+        } else {
+            self.lanes.iter().all(|lane| lane.stall.is_some() || lane.is_empty())
+        };
+        Some(Health::new(if is_blocked { ChannelState::Blocked } else { ChannelState::Retrying }, cause))
     }
 
     /// When the oldest send under way starts to count as slow.
@@ -179,8 +182,9 @@ impl Lanes {
             let probe = (is_idle && !is_open && lane.retry.is_none()).then_some(self.next_probe);
             earliest.into_iter().chain(pauses).chain([probe]).flatten().fold(now, Instant::max)
         };
-        let in_turn =
-            (0..self.lanes.len()).map(|place| place - place % self.workers + (place + self.turn) % self.workers);
+        // Probes take no heed of priority: one event that always fails must not be all that is ever tried.
+        let group = if is_open { self.lanes.len() } else { self.workers };
+        let in_turn = (0..self.lanes.len()).map(|place| place - place % group + (place + self.turn) % group);
         let candidates = in_turn.filter(|index| {
             let lane = &self.lanes[*index];
             if is_idle {
@@ -207,7 +211,7 @@ impl Lanes {
             lane: index,
             number: self.sends_begun,
             began_alone: self.under_way == 0,
-            last_success: self.last_success,
+            last_success: self.evidence.last_success,
             tests_breaker: self.breaker.0.is_some(),
         };
         lane.sending_since = Some(now);
@@ -280,11 +284,7 @@ impl Lanes {
     }
 
     fn succeed(&mut self, job: &Job, verdicts: &mut Vec<Verdict>) {
-        self.last_success = self.last_success.max(Some(job.number));
-        self.rejections_in_a_row = 0;
-        for stall in self.lanes.iter_mut().filter_map(|lane| lane.stall.as_mut()) {
-            stall.until = Instant::now();
-        }
+        self.evidence.succeed(job.number);
         let lane = &mut self.lanes[job.lane];
         lane.batch_limit = lane.batch_limit.saturating_mul(2);
         (lane.needs_solitude, lane.stall) = (false, None);
@@ -295,9 +295,10 @@ impl Lanes {
                 verdicts.extend(item.refusal.take().map(|(refusal, _)| Verdict::Dead(item, refusal)));
             }
         }
-        if !lane.suspects.is_empty() {
-            lane.batch_limit = 1;
-            lane.put_back(Vec::new());
+        lane.is_overtaking = false;
+        for lane in self.lanes.iter_mut().filter(|lane| lane.sending_since.is_none()) {
+            lane.end_search();
+            lane.wake();
         }
     }
 
@@ -326,16 +327,14 @@ impl Lanes {
     fn judge(&mut self, job: &Job, mut item: Item, refusal: Failure, now: Instant) -> Option<Verdict> {
         let is_rejection = refusal.consequence == Consequence::Rejected;
         let was_alone = job.began_alone && self.sends_begun == job.number + 1;
-        let others_work = item.refusal.as_ref().is_some_and(|(_, since)| job.last_success >= Some(*since));
-        let is_no_backlog = self.rejections_in_a_row + self.events() <= UNPROVEN_REJECTIONS;
+        let waiting = self.events();
         let lane = &mut self.lanes[job.lane];
         if is_rejection && !was_alone {
             lane.needs_solitude = true;
             lane.queue.push_front(item);
             return None;
         }
-        let verdict = if others_work || item.origin == Origin::Replay || (is_rejection && is_no_backlog) {
-            self.rejections_in_a_row += 1;
+        let verdict = if self.evidence.condemns(&item, job.last_success, is_rejection, waiting) {
             (lane.needs_solitude, lane.stall) = (false, None);
             Some(Verdict::Dead(item, refusal.clone()))
         } else {
@@ -344,8 +343,14 @@ impl Lanes {
             lane.suspects.push(item);
             None
         };
-        if !lane.suspects.is_empty() && !lane.search_on(now) {
+        if lane.suspects.iter().any(|suspect| suspect.was_refused_before(self.evidence.last_success)) {
+            lane.end_search();
+        } else if !lane.suspects.is_empty() && !lane.search_on(self.evidence.allows_overtaking()) {
+            lane.end_search();
             lane.stall = Some(Pause::after(lane.stall.as_ref(), refusal, &self.backoff, now));
+            if self.evidence.calls_for_retrial(now) {
+                self.lanes.iter_mut().for_each(Lane::forget_overtaking);
+            }
         }
         verdict
     }

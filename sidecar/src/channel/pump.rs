@@ -80,14 +80,14 @@ impl<'a> Pump<'a> {
             if is_finishing && sends.is_empty() {
                 return self.link.close().await;
             }
-            while !is_finishing {
-                match self.lanes.next(now) {
-                    Next::Send(job) => sends.push(self.link.send(job)),
-                    Next::Wait(until) => {
-                        wake_at = wake_at.into_iter().chain(until).min();
-                        break;
+            if !is_finishing {
+                let until = loop {
+                    match self.lanes.next(now) {
+                        Next::Send(job) => sends.push(self.link.send(job)),
+                        Next::Wait(until) => break until,
                     }
-                }
+                };
+                wake_at = wake_at.into_iter().chain(until).min();
             }
             wake_at = wake_at.into_iter().chain(self.lanes.slow_at().filter(|at| *at > now)).min();
             self.publish_health();
@@ -182,8 +182,9 @@ impl<'a> Pump<'a> {
             _ if state == ChannelState::Healthy => tracing::info!(channel, ?role, "delivering"),
             _ => tracing::warn!(channel, ?role, ?state, "{}", health.message()),
         }
-        if role == Role::Primary {
-            self.channel.health.send_replace(health);
-        }
+        self.channel.health.send_modify(|shown| match role {
+            Role::Primary => (shown.state, shown.cause) = (state, health.cause),
+            Role::Fallback => shown.fallback_fault = health.cause,
+        });
     }
 }

@@ -82,6 +82,7 @@ pub async fn main(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn deliver_what_can_be(dispatcher: &Dispatcher) {
+    dispatcher.retry_now();
     let is_delivering = |state| matches!(state, ChannelState::Healthy | ChannelState::Retrying);
     while dispatcher.channels().iter().any(|(health, counts)| !counts.is_drained && is_delivering(health.state)) {
         sleep(Duration::from_millis(20)).await;

@@ -98,8 +98,8 @@ fn documents(text: &str) -> Result<Vec<Value>, String> {
     if text.trim().is_empty() {
         return Err("the file is empty: for no channels, write {apiVersion: v1, kind: List, items: []}".into());
     }
-    // A snippet could show a line of a Secret.
-    let options = serde_saphyr::options! { with_snippet: false };
+    // Neither a snippet nor a complaint about a number may show a Secret's value.
+    let options = serde_saphyr::options! { with_snippet: false, non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString };
     let mut documents: Vec<Value> =
         serde_saphyr::from_multiple_with_options(text, options).map_err(|error| format!("invalid YAML: {error}"))?;
     documents.retain(|document| !document.is_null());

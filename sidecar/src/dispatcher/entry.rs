@@ -27,15 +27,19 @@ pub struct Entry {
 struct Task {
     ledger: Arc<Ledger>,
     orders: watch::Sender<Orders>,
-    health: watch::Receiver<Health>,
+    health: watch::Sender<Health>,
     stopped: Option<oneshot::Receiver<()>>,
 }
 
 impl Task {
     fn start(name: &str, spool: &Spool, ledger: Arc<Ledger>) -> io::Result<Self> {
-        let ((orders, receiver), (sender, health)) = (watch::channel(None), watch::channel(Health::default()));
-        let channel =
-            Channel { name: name.to_owned(), spool: spool.clone(), ledger: Arc::clone(&ledger), health: sender };
+        let ((orders, receiver), health) = (watch::channel(None), watch::Sender::default());
+        let channel = Channel {
+            name: name.to_owned(),
+            spool: spool.clone(),
+            ledger: Arc::clone(&ledger),
+            health: health.clone(),
+        };
         let stopped = host::spawn_thread(name, async || channel.run(receiver).await)?;
         Ok(Self { ledger, orders, health, stopped: Some(stopped) })
     }
@@ -106,6 +110,14 @@ impl Entry {
         (self.metadata, self.first_seen_at, self.blocked) = (None, None, None);
     }
 
+    /// Starts the retries over if the channel is waiting for its next probe.
+    pub fn retry_now(&self) {
+        if let Some(task) = self.task.as_ref().filter(|task| task.health.borrow().is_out()) {
+            task.health.send_modify(|health| health.state = ChannelState::Retrying);
+            task.orders.send_modify(|_| {});
+        }
+    }
+
     /// Dropping the orders is what ends the channel's thread.
     pub fn stop(&mut self) -> Option<oneshot::Receiver<()>> {
         let task = self.task.as_mut()?;
@@ -118,9 +130,9 @@ impl Entry {
         let metadata = self.metadata.as_ref()?;
         let health = self.task.as_ref().map(|task| task.health.borrow().clone()).unwrap_or_default();
         let (state, reason, message) = match (&self.blocked, &self.running) {
-            (Some((reason, message)), _) => (ChannelState::Blocked, *reason, message.as_str()),
+            (Some((reason, message)), _) => (ChannelState::Blocked, *reason, message.clone()),
             (_, Some(running)) if running.spec.suspend => {
-                (ChannelState::Suspended, "Suspended", "Suspended: events are kept until suspend is unset")
+                (ChannelState::Suspended, "Suspended", "Suspended: events are kept until suspend is unset".into())
             }
             _ => (health.state, health.reason(), health.message()),
         };
@@ -135,7 +147,7 @@ impl Entry {
                 .unwrap_or_default(),
             state,
             reason: reason.to_owned(),
-            message: message.to_owned(),
+            message,
             ..ChannelHealth::default()
         };
         Some((health, self.task.as_ref().map(|task| Arc::clone(&task.ledger))))

@@ -57,6 +57,11 @@ impl<'a> Facts<'a> {
             // A partial import files what it makes under the realm.
             ("REALM", ["users", _]) => "USER",
             ("REALM", ["groups", _]) => "GROUP",
+            // Or a client's role: Keycloak gives both this path.
+            ("REALM", ["clients", _]) => "CLIENT",
+            ("REALM", ["realms", _]) => "REALM_ROLE",
+            ("REALM", ["identity-provider-settings", _]) => "IDENTITY_PROVIDER",
+            ("REALM", ["mappers", _]) => "IDENTITY_PROVIDER_MAPPER",
             (resource, _) => resource,
         };
         let actor = event.field("authDetails").and_then(|json| serde_json::from_slice::<AuthDetails>(json).ok());

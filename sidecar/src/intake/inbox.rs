@@ -12,11 +12,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use auditwire_crds::InboxHealth;
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::{Notify, watch};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::writer::Writer;
@@ -44,8 +47,16 @@ pub struct Inbox {
     /// By id, which sorts by age.
     writers: BTreeMap<String, Writer>,
     watcher: Option<RecommendedWatcher>,
-    changed: Arc<Notify>,
+    signals: Arc<Signals>,
+    next_discovery: Instant,
     health: watch::Sender<InboxHealth>,
+}
+
+#[derive(Default)]
+struct Signals {
+    changed: Notify,
+    /// Most changes are appends to a known file, and need no look at the folder.
+    has_new_files: AtomicBool,
 }
 
 impl Inbox {
@@ -55,7 +66,8 @@ impl Inbox {
             spool,
             writers: BTreeMap::new(),
             watcher: None,
-            changed: Arc::default(),
+            signals: Arc::default(),
+            next_discovery: Instant::now(),
             health: watch::Sender::default(),
         }
     }
@@ -68,7 +80,7 @@ impl Inbox {
     pub async fn run(mut self, stop: CancellationToken) -> bool {
         loop {
             let stopping = stop.is_cancelled();
-            let outcome = self.pass().await;
+            let outcome = self.pass(stopping).await;
             self.report(outcome.as_ref().err());
             match outcome {
                 // Under a steady trickle a pass always finds something, so only a backlog delays the stop.
@@ -77,16 +89,20 @@ impl Inbox {
                 _ => {}
             }
             tokio::select! {
-                () = self.changed.notified(), if outcome.is_ok() => {}
-                () = tokio::time::sleep(TICK) => {}
+                () = self.signals.changed.notified(), if outcome.is_ok() => {}
+                () = tokio::time::sleep_until(self.next_discovery) => {}
                 () = stop.cancelled() => {}
             }
         }
     }
 
-    async fn pass(&mut self) -> io::Result<Backlog> {
-        // A new writer's pulse must be taken before its files are listed for good.
-        while self.discover()? {}
+    async fn pass(&mut self, is_last: bool) -> io::Result<Backlog> {
+        if self.signals.has_new_files.swap(false, Ordering::AcqRel) || is_last || Instant::now() >= self.next_discovery
+        {
+            self.next_discovery = Instant::now() + TICK;
+            // A new writer's pulse must be taken before its files are listed for good.
+            while self.discover()? {}
+        }
         let mut outcome = Ok(Backlog::None);
         for writer in self.writers.values_mut() {
             match writer.spool_some(&self.spool, &self.health).await {
@@ -94,6 +110,7 @@ impl Inbox {
                 Ok(Backlog::Remains) if writer.is_alive() => outcome = Ok(Backlog::Remains),
                 // A restarted Keycloak's events must follow those of the one before.
                 Ok(Backlog::Remains) => return Ok(Backlog::Remains),
+                Err(error) if writer.is_waiting() => return Err(error),
                 // One unreadable writer does not hold up the others.
                 Err(error) => {
                     outcome =
@@ -126,9 +143,14 @@ impl Inbox {
         if let Err(error) = identity(&self.dir) {
             tracing::debug!(%error, "cannot mark the inbox");
         }
-        let changed = Arc::clone(&self.changed);
-        let config = notify::Config::default().with_event_kinds(EventKindMask::CREATE | EventKindMask::MODIFY_DATA);
-        let watcher = RecommendedWatcher::new(move |_| changed.notify_one(), config)
+        let signals = Arc::clone(&self.signals);
+        let signal = move |event: notify::Result<notify::Event>| {
+            let is_append = event.is_ok_and(|event| matches!(event.kind, EventKind::Modify(ModifyKind::Data(_))));
+            signals.has_new_files.fetch_or(!is_append, Ordering::AcqRel);
+            signals.changed.notify_one();
+        };
+        let kinds = EventKindMask::CREATE | EventKindMask::MODIFY_NAME | EventKindMask::MODIFY_DATA;
+        let watcher = RecommendedWatcher::new(signal, notify::Config::default().with_event_kinds(kinds))
             .and_then(|mut watcher| watcher.watch(&self.dir, RecursiveMode::NonRecursive).map(|()| watcher));
         // Nodes do run out of inotify instances. The tick then carries on alone.
         self.watcher = watcher.inspect_err(|error| tracing::debug!(%error, "cannot watch the inbox")).ok();

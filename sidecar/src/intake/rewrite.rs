@@ -180,11 +180,14 @@ impl Rewriter {
         }
     }
 
-    /// Writes text that is itself JSON with secrets in it, as a representation is. Returns false,
+    /// Writes text with secrets inside it: a URL, or JSON such as a representation. Returns false,
     /// having written nothing, for any other text.
     fn embedded(&mut self, text: &str, depth: usize) -> bool {
         if !text.trim_start().starts_with(['{', '[']) {
-            return false;
+            let Some(url) = secrets::mask_url(text) else { return false };
+            self.string(&url);
+            self.has_masked = true;
+            return true;
         }
         let storable = unstorable::replace(text.into());
         let mut json = Jiter::new(storable.as_bytes());

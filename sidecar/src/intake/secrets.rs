@@ -7,9 +7,11 @@ pub const MASK: &str = "\"**********\"";
 /// `passwordPolicy` and `client.secret.creation.time`.
 const SECRET_ENDINGS: &[&str] = &[
     "password",
+    "passwords",
     "passwd",
     "passphrase",
     "secret",
+    "secrets",
     "secretrotated",
     "secretdata",
     "secretkey",
@@ -17,6 +19,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "privatekey",
     "apikey",
     "credential",
+    "clientcredentials",
     "credentialdata",
     "hashedsaltedvalue",
     "token",
@@ -56,4 +59,29 @@ pub fn is_credential_path(path: &str) -> bool {
 pub fn is_harmless(value: &str) -> bool {
     let vault_key = value.strip_prefix("${vault.").and_then(|rest| rest.strip_suffix('}'));
     matches!(value, "" | "true" | "false") || vault_key.is_some_and(|key| !key.contains('}'))
+}
+
+/// A URL with its password and its secret parameters masked, if it has any.
+pub fn mask_url(text: &str) -> Option<String> {
+    let (scheme, rest) = text.split_once("://")?;
+    let (authority, tail) = rest.split_at(rest.find(['/', '?', '#', ';']).unwrap_or(rest.len()));
+    let login = authority.rsplit_once('@').and_then(|(login, host)| Some((login.split_once(':')?.0, host)));
+    let parameters = || tail.split_inclusive(['?', '&', '#', ';']).map(|part| (part, secret_parameter(part)));
+    if login.is_none() && parameters().all(|(_, secret)| secret.is_none()) {
+        return None;
+    }
+    let mask = MASK.trim_matches('"');
+    let mut masked =
+        login.map_or(format!("{scheme}://{authority}"), |(user, host)| format!("{scheme}://{user}:{mask}@{host}"));
+    for (part, secret) in parameters() {
+        masked.extend(secret.map_or([part, "", "", ""], |(name, separator)| [name, "=", mask, separator]));
+    }
+    Some(masked)
+}
+
+/// The name in `name=value&`, and the separator after it.
+fn secret_parameter(part: &str) -> Option<(&str, &str)> {
+    let (name, rest) = part.split_once('=')?;
+    let value = rest.trim_end_matches(['?', '&', '#', ';']);
+    (is_secret_name(name.as_bytes()) && !is_harmless(value)).then(|| (name, &rest[value.len()..]))
 }

@@ -27,16 +27,15 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// The permit stands for the body's memory. It is taken as bytes arrive, so that a sender cannot
-    /// hold it by promising them.
+    /// The permit stands for that much memory.
+    pub fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        let permit = Arc::clone(&self.0).try_acquire_many_owned(bytes.min(BUDGET_BYTES) as u32);
+        permit.map_err(|_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many large requests at once: try again"))
+    }
+
+    /// Memory is taken as bytes arrive, so that a sender cannot hold it by promising them.
     pub async fn read(&self, body: &mut Incoming) -> Result<(Vec<u8>, OwnedSemaphorePermit), Refusal> {
-        let take = |bytes: usize| {
-            let permit = Arc::clone(&self.0).try_acquire_many_owned(bytes as u32);
-            permit.map_err(|_| {
-                Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many large requests at once: try again")
-            })
-        };
-        let (mut bytes, mut permit, deadline) = (Vec::new(), take(0)?, Instant::now() + TOTAL_TIMEOUT);
+        let (mut bytes, mut permit, deadline) = (Vec::new(), self.take(0)?, Instant::now() + TOTAL_TIMEOUT);
         loop {
             if bytes.len() as u64 + body.size_hint().lower().min(u32::MAX.into()) > MAX_REQUEST_BYTES as u64 {
                 return Err(Refusal::new(
@@ -48,7 +47,7 @@ impl Budget {
                 Ok(None) => return Ok((bytes, permit)),
                 Ok(Some(Ok(frame))) => {
                     let chunk = frame.into_data().unwrap_or_default();
-                    permit.merge(take(chunk.len())?);
+                    permit.merge(self.take(chunk.len())?);
                     bytes.extend_from_slice(&chunk);
                 }
                 Ok(Some(Err(error))) => {

@@ -37,11 +37,13 @@ pub struct Api {
     dispatcher: Arc<Dispatcher>,
     token: Option<String>,
     budget: Budget,
+    /// Records can be ten times their request, and are counted only once made.
+    large_request_turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Api {
     pub fn new(dispatcher: Arc<Dispatcher>, token: Option<String>) -> Self {
-        Self { dispatcher, token, budget: Budget::default() }
+        Self { dispatcher, token, budget: Budget::default(), large_request_turn: Arc::default() }
     }
 
     pub(super) async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Answer, Infallible> {
@@ -86,16 +88,21 @@ impl Api {
 
     async fn accept_events(&self, head: &Parts, body: &mut Incoming) -> Result<Answer, Refusal> {
         require_json(head)?;
-        let (bytes, _memory) = self.budget.read(body).await?;
+        let (bytes, body_memory) = self.budget.read(body).await?;
         let (is_small, now) = (bytes.len() <= MAX_INLINE_BYTES, self.dispatcher.spool.now());
         let read = move || intake::read_request(&bytes, now);
-        let records =
-            if is_small { read() } else { tokio::task::spawn_blocking(read).await.map_err(Refusal::internal)? };
+        let records = if is_small {
+            read()
+        } else {
+            let turn = Arc::clone(&self.large_request_turn).lock_owned().await;
+            tokio::task::spawn_blocking(move || (read(), turn).0).await.map_err(Refusal::internal)?
+        };
+        drop(body_memory);
         let records = records.map_err(|refusal| match refusal.problem {
             Problem::EventTooLarge | Problem::TooManyEvents => Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, refusal),
             _ => Refusal::new(StatusCode::BAD_REQUEST, refusal),
         })?;
-        let accepted = records.count();
+        let (accepted, _memory) = (records.count(), self.budget.take(records.bytes().len())?);
         match self.dispatcher.spool.append(records).await {
             Ok(()) => Ok(reply(&json!({"accepted": accepted}))),
             Err(error @ AppendError::LargerThanSpool) => Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, error)),

@@ -23,7 +23,7 @@ const GRACE: Millis = 24 * 60 * 60 * 1000;
 
 pub struct Ledgers {
     options: Arc<Options>,
-    log: Arc<Log>,
+    pub(super) log: Arc<Log>,
     reserve: Arc<Reserve>,
     dir: PathBuf,
     by_name: Mutex<BTreeMap<String, Arc<Ledger>>>,
@@ -81,6 +81,22 @@ impl Ledgers {
     /// The ledgers for whose sake events are kept.
     pub(super) fn holding(&self) -> Vec<Arc<Ledger>> {
         self.all().into_iter().filter(|ledger| !self.has_expired(ledger)).collect()
+    }
+
+    /// What a person can do about a full spool.
+    pub(super) fn explain_hold(&self) -> String {
+        let by_name = self.by_name.lock().clone();
+        let holding =
+            by_name.iter().filter(|(_, ledger)| !self.has_expired(ledger) && ledger.floor() < self.log.head());
+        match holding.min_by_key(|(_, ledger)| ledger.floor()) {
+            None => "give it more room".into(),
+            Some((name, _)) if name == UNCLAIMED => "its events wait for a first channel: configure one".into(),
+            Some((name, ledger)) if ledger.view(|progress| progress.removed_at.is_some()) => format!(
+                "the removed channel {name} keeps its events for 24 hours: apply it again, or stop the dispatcher and delete {}",
+                ledger.dir.display()
+            ),
+            Some((name, _)) => format!("channel {name} is behind: repair it, or give the spool more room"),
+        }
     }
 
     pub fn has_expired(&self, ledger: &Ledger) -> bool {

@@ -115,15 +115,15 @@ impl Writer {
 
     fn append(&mut self, group: &[Records], bytes: u64) -> Result<(), AppendError> {
         let disk = |error| AppendError::Disk(Arc::new(error));
-        while self.spool.log.bytes() + bytes > self.spool.options.limit_bytes {
-            if !self.free_oldest().map_err(disk)? {
-                return Err(AppendError::Full);
-            }
-        }
         loop {
-            match self.write(group) {
-                Err(error) if is_disk_full(&error) && self.free_oldest().map_err(disk)? => {}
-                outcome => return outcome.map_err(disk),
+            if self.spool.log.bytes() + bytes <= self.spool.options.limit_bytes {
+                match self.write(group) {
+                    Err(error) if is_disk_full(&error) => {}
+                    outcome => return outcome.map_err(disk),
+                }
+            }
+            if !self.free_oldest().map_err(disk)? {
+                return Err(AppendError::Full(self.spool.ledgers.explain_hold()));
             }
         }
     }

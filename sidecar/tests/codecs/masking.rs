@@ -72,6 +72,19 @@ fn shapes_switches_and_vault_references_are_kept() {
 }
 
 #[test]
+fn credentials_inside_a_url_are_masked_and_the_rest_kept() {
+    for url in [
+        "ldaps://cn=admin:hunter2@host:636/dc=a",
+        "https://host/cb?state=1&access_token=hunter2&next=/a@b:c#id_token=hunter2",
+        "jdbc:sqlserver://host:1433;user=a;password=hunter2;encrypt=true",
+        "https://user@host:8443/token?response_type=id_token&token_id=1",
+    ] {
+        let representation = json!({"url": url}).to_string();
+        assert_eq!(masked("x", &representation), representation.replace("hunter2", MASK));
+    }
+}
+
+#[test]
 fn escapes_repeats_and_cuts_do_not_hide_a_secret() {
     for representation in [
         r#"{"pass\u0077ord":"hunter2"}"#,

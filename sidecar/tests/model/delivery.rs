@@ -7,7 +7,7 @@ use auditwire_crds::ChannelState::{Blocked, Down, Healthy, Retrying};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use crate::receiver::{BAD, Mood, Receiver};
+use crate::receiver::{BAD, CRASHES, Mood, Receiver};
 use crate::world::{Sent, World, seconds, simulate};
 
 async fn one_channel(world: &mut World, spec: serde_json::Value) -> Receiver {
@@ -154,13 +154,81 @@ fn a_missing_target_blocks_until_another_event_gets_through() {
 }
 
 #[test]
-fn a_long_run_of_bad_events_does_not_block_the_good_ones_behind_it() {
+fn a_run_of_bad_events_does_not_block_the_good_one_behind_it() {
+    // Behind its own key it is found within the stake; behind others, however many.
+    for (count, keys) in [(15, 1), (300, 1000)] {
+        simulate(1, async |mut world| {
+            let receiver = one_channel(&mut world, json!({"delivery": {"workers": 1}})).await;
+            let mut events: Vec<_> = (0..count).map(|id| Sent { client: BAD, ..Sent::of_key(id % keys) }).collect();
+            events.push(Sent::of_key(count % keys));
+            world.send(vec![[events, vec![Sent::of_key(0); 30]].concat()]).await;
+            seconds(60).await;
+            assert_eq!(sorted_arrivals(&receiver), (count..count + 31).collect::<Vec<_>>());
+            assert_eq!(world.counts(0).dead_letters, count as u64);
+        });
+    }
+}
+
+#[test]
+fn good_events_behind_a_bad_one_of_every_key_get_through_in_the_end() {
     simulate(1, async |mut world| {
-        let receiver = one_channel(&mut world, json!({"delivery": {"workers": 1}})).await;
-        let bad = vec![Sent { client: BAD, ..Sent::of_key(0) }; 50];
-        world.send(vec![[bad, vec![Sent::of_key(0)]].concat()]).await;
-        seconds(10).await;
-        assert_eq!((sorted_arrivals(&receiver), world.counts(0).dead_letters), (vec![50], 50));
+        one_channel(&mut world, json!({})).await;
+        for realm in [BAD, "shop"] {
+            world.send(vec![(0..100).map(|key| Sent { realm, ..Sent::of_key(key) }).collect()]).await;
+            seconds(10).await;
+        }
+        seconds(200).await;
+        assert_eq!((world.counts(0).delivered, world.counts(0).dead_letters), (100, 100));
+    });
+}
+
+#[test]
+fn a_brief_mistake_is_reported_soon_and_costs_at_most_the_stake() {
+    for (keys, most_dead) in [(1, 20), (7, 20), (200, 0)] {
+        for millis in (0..1500).step_by(100) {
+            simulate(millis, async |mut world| {
+                let receiver = one_channel(&mut world, json!({})).await;
+                receiver.state().mood = Mood::Picky;
+                world.send(vec![(0..400).map(|id| Sent::of_key(id % keys)).collect()]).await;
+                sleep(Duration::from_millis(millis)).await;
+                assert!(millis < 600 || world.health(0).state == Blocked, "{keys} keys, {millis} ms");
+                receiver.state().mood = Mood::Up;
+                seconds(10).await;
+                let counts = world.counts(0);
+                let most_dead = if millis < 600 { most_dead } else { 0 };
+                assert!(
+                    counts.pending == 0 && counts.dead_letters <= most_dead,
+                    "{keys} keys, {millis} ms: {counts:?}"
+                );
+            });
+        }
+    }
+}
+
+#[test]
+fn a_high_risk_event_that_always_fails_does_not_stop_the_others() {
+    simulate(1, async |mut world| {
+        one_channel(&mut world, json!({"delivery": {"priority": "HighRiskFirst"}})).await;
+        world.send(vec![vec![Sent { risk: Risk::High, client: CRASHES, ..Sent::of_key(0) }]]).await;
+        seconds(60).await;
+        world.send_many(100).await;
+        seconds(120).await;
+        assert_eq!((world.counts(0).delivered, world.counts(0).pending), (100, 1));
+    });
+}
+
+#[test]
+fn a_failing_fallback_shows_beside_the_cause() {
+    simulate(1, async |mut world| {
+        let (primary, fallback) = (world.add("a", json!({})), world.receiver());
+        (primary.state().mood, fallback.state().mood) = (Mood::Down, Mood::WrongPassword);
+        world.routes[0].fallback = Some(fallback);
+        world.start().await;
+        seconds(60).await;
+        assert_eq!(world.health(0).message(), "down; the fallback fails too: wrong password");
+        primary.state().mood = Mood::Up;
+        seconds(60).await;
+        assert_eq!(world.health(0).message(), "Delivering");
     });
 }
 

@@ -14,6 +14,8 @@ use crate::disk::Disk;
 
 /// Events of this client are rejected, and events of this realm have no target.
 pub const BAD: &str = "bad";
+/// Events of this client fail as if the destination were down.
+pub const CRASHES: &str = "crashes";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mood {
@@ -83,6 +85,9 @@ impl State {
 
     fn take(&mut self, batch: &[Message], began: Instant) -> Result<Vec<Outcome>, Failure> {
         self.reachable()?;
+        if batch.iter().any(|message| message.event.client == CRASHES) {
+            return Err(Failure::unavailable("internal error"));
+        }
         let has_bad = batch.iter().any(|message| message.event.client == BAD);
         if self.mood == Mood::Picky || has_bad || (self.shares_fate && self.bad_until > began) {
             return Err(Failure::rejected("no"));

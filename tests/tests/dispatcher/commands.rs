@@ -35,6 +35,20 @@ async fn a_stop_delivers_what_it_can_and_is_not_held_up_for_ever_by_the_rest() {
 }
 
 #[tokio::test]
+async fn a_stop_does_not_wait_for_the_next_probe_to_try_again() {
+    let receiver = Receiver::http().await;
+    receiver.script(|_| Reply::status(503));
+    let mut channel = to_receiver("hook", &receiver);
+    channel["spec"]["delivery"]["retry"] = serde_json::json!({"retries": 0, "interval": "1h", "maxInterval": "1h"});
+    let mut dispatcher = Dispatcher::run(&[channel]).await;
+    dispatcher.send(&Events::seeded().batch(1)).await;
+    dispatcher.wait_for_state("hook", "Down").await;
+    receiver.script(|_| Reply::status(200));
+    dispatcher.terminate().await;
+    assert_eq!(receiver.events().len(), 1);
+}
+
+#[tokio::test]
 async fn drain_exits_with_zero_only_when_nothing_is_left() {
     let (receiver, folder) = (Receiver::http().await, Scratch::new("drain"));
     let mut dispatcher = Dispatcher::new(&[suspended("hook")]).with_option("--source", "old-pod");

@@ -137,7 +137,7 @@ async fn a_full_disk_that_refuses_keeps_all_it_acknowledged_drains_and_recovers(
     })
     .await;
     assert!(format!("{refusal:#}").contains("503"), "{refusal:#}");
-    assert!(dispatcher.status().await["spool"]["error"].as_str().unwrap().contains("No space left"));
+    assert!(dispatcher.status().await["spool"]["error"].as_str().unwrap().contains("full: channel out is behind"));
     fs::write(dispatcher.data().join("filler"), vec![1; 3 << 20]).unwrap_err();
 
     dispatcher.kill();

@@ -10,7 +10,7 @@ use auditwire_tests::{ledger, wait};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use serde_json::json;
 
-use crate::{printed_notice, to_stdout};
+use crate::{printed_notice, suspended, to_stdout};
 
 /// Dropping it is its death.
 struct Listener {
@@ -132,6 +132,24 @@ async fn a_dead_listeners_backlog_comes_before_its_successors_events() {
     new.commit(0, "new");
     expected.push("new".into());
     assert_eq!(delivered_until(&reading(&inbox).await, "new").await, expected);
+}
+
+#[tokio::test]
+async fn a_small_new_event_does_not_slip_into_a_full_spool_ahead_of_older_ones() {
+    let inbox = Scratch::new("inbox");
+    let mut expected: Vec<_> = (0..1000).map(|number| format!("old {number}")).collect();
+    let mut old = Listener::start(inbox.path(), "1");
+    expected.iter().zip(0..).for_each(|(id, transaction)| old.commit(transaction, id));
+    drop(old);
+    Listener::start(inbox.path(), "2").commit(0, "new");
+    expected.push("new".into());
+
+    let dispatcher = Dispatcher::new(&[suspended("out")]).with_option("--inbox", inbox.path());
+    let mut dispatcher = dispatcher.with_option("--spool-size", "70Ki").with_option("--when-full", "refuse");
+    dispatcher.start().await;
+    wait::until("the spool to fill", async || dispatcher.status().await["inbox"]["error"].is_string()).await;
+    dispatcher.configure(&[to_stdout("out")]);
+    assert_eq!(delivered_until(&dispatcher, "new").await, expected);
 }
 
 #[tokio::test]

@@ -69,6 +69,11 @@ impl Writer {
         Ok(())
     }
 
+    /// Whether events that were read still wait for the spool.
+    pub fn is_waiting(&self) -> bool {
+        !self.transactions.decided.is_empty()
+    }
+
     /// Spools one batch. After a failure the same lines are tried again.
     pub async fn spool_some(&mut self, spool: &Spool, health: &watch::Sender<InboxHealth>) -> io::Result<Backlog> {
         let batch_bytes = spool.batch_bytes();
