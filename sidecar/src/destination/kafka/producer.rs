@@ -41,6 +41,7 @@ impl Producer {
 impl Deref for Producer {
     type Target = ThreadedProducer<Listener>;
 
+    #[expect(clippy::expect_used, reason = "no input can make it fail")]
     fn deref(&self) -> &Self::Target {
         self.inner.as_ref().expect("it is taken only on drop")
     }
