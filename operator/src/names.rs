@@ -40,6 +40,7 @@ pub mod annotation {
     pub const CONTAINER: &str = "auditwire.dev/container";
     pub const KEYCLOAK_HOME: &str = "auditwire.dev/keycloak-home";
     pub const SPOOL_SIZE: &str = "auditwire.dev/spool-size";
+    pub const CPU_LIMIT: &str = "auditwire.dev/cpu-limit";
 
     // Set by the operator, on pods.
     pub const NOT_DURABLE: &str = "auditwire.dev/not-durable";

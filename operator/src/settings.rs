@@ -66,7 +66,7 @@ fn positive_duration(text: &str) -> Result<SignedDuration, &'static str> {
 }
 
 /// The size of a spool's volume.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size(u64);
 
 impl Size {

@@ -32,12 +32,22 @@ impl Sizing {
             for resource in ["cpu", "memory"] {
                 let key = format!("{}{resource}-{bound}", annotation::PREFIX);
                 match annotations.get(&key) {
-                    Some(amount) if is_quantity(amount) => {
+                    // For memory, 256m is a slip for 256Mi: it means a quarter of a byte.
+                    Some(amount) if quantity(amount).is_some() && (resource == "cpu" || !amount.ends_with('m')) => {
                         amounts.get_or_insert_default().insert(resource.into(), Quantity(amount.clone()));
                     }
                     Some(_) => warnings.push(format!("{key} is ignored: write a quantity such as 100m or 256Mi")),
                     None => {}
                 }
+            }
+        }
+        // The API server refuses a pod that requests more than its limit.
+        for (resource, request) in resources.requests.iter().flatten() {
+            if let Some(limit) = resources.limits.as_mut().and_then(|limits| limits.get_mut(resource))
+                && quantity(&request.0).zip(quantity(&limit.0)).is_some_and(|(request, limit)| request > limit)
+            {
+                warnings.push(format!("the sidecar's {resource} limit is raised to its request, {}", request.0));
+                *limit = request.clone();
             }
         }
         let spool = annotations.get(annotation::SPOOL_SIZE).and_then(|size| {
@@ -47,9 +57,12 @@ impl Sizing {
     }
 }
 
-fn is_quantity(text: &str) -> bool {
+fn quantity(text: &str) -> Option<f64> {
     let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    number.parse::<f64>().is_ok() && ["", "m", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti"].contains(&suffix)
+    let decimal = ["m", "", "k", "M", "G", "T"].into_iter().zip(-1..).map(|(name, power)| (name, 1000_f64.powi(power)));
+    let binary = ["Ki", "Mi", "Gi", "Ti"].into_iter().zip(1..).map(|(name, power)| (name, 1024_f64.powi(power)));
+    let (_, unit) = decimal.chain(binary).find(|(name, _)| *name == suffix)?;
+    Some(number.parse::<f64>().ok()? * unit)
 }
 
 /// A container of the sidecar's image that the `restricted` Pod Security level admits.

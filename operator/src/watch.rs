@@ -19,6 +19,7 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use crate::names::label;
+use crate::reconcile::claim::ClaimExt;
 
 /// An `AuditChannel` that always deserialises, so that a malformed one cannot stop the watch.
 #[derive(Clone, Debug, Deserialize, Resource)]
@@ -86,7 +87,7 @@ impl Watched {
             configs: Mirrors::start(scope, label::CONFIG, |_| ()),
             pods: Mirrors::start(scope, &format!("{}=true", label::INJECT), crate::pod::trim),
             drains: Mirrors::start(scope, label::DRAIN, crate::pod::trim),
-            claims: Mirrors::start(scope, label::SPOOL, |_| ()),
+            claims: Mirrors::start(scope, &format!("{} in (true,{})", label::SPOOL, label::UNBOUND), |_| ()),
             changes,
         }
     }
@@ -119,7 +120,7 @@ impl Watched {
             config: self.configs.get(namespace, crate::names::CONFIG_SECRET),
             pods: self.pods.within(namespace),
             drains: self.drains.within(namespace),
-            claims: self.claims.within(namespace),
+            claims: self.claims.within(namespace).into_iter().filter(|claim| claim.is_spool()).collect(),
         }
     }
 

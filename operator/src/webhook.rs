@@ -9,14 +9,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use hyper::StatusCode;
+use kube::Client;
 use kube::core::DynamicObject;
 use kube::core::admission::{AdmissionRequest, AdmissionResponse, AdmissionReview};
-use kube::{Client, ResourceExt};
 use serde_json::json;
 
 use crate::https::{self, Answer, Refusal, Request};
 use crate::settings::Settings;
-use crate::sidecar::Sizing;
 
 /// The API server's own limit on a request is 3 MiB.
 const MAX_REVIEW_BYTES: usize = 4 << 20;
@@ -55,7 +54,7 @@ impl Webhook {
             return Ok(response);
         }
 
-        let sizing = Sizing::of(object.annotations(), &self.settings);
+        let sizing = injection::sizing(&pod, &self.settings);
         let claim = storage::claim_name(&object.metadata, &request.uid);
         let spool = storage::choose(&self.client, &self.settings, namespace, claim, &sizing).await?;
         let (patch, warnings) = injection::render(&pod, &self.settings, &sizing, &spool)?;

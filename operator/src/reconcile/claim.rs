@@ -76,6 +76,8 @@ impl Origin {
 }
 
 pub trait ClaimExt {
+    /// Whether the operator made it. A label alone must never get someone's claim deleted.
+    fn is_spool(&self) -> bool;
     fn origin(&self) -> Option<Origin>;
     /// Whether it has ever had a volume, and so may hold events.
     fn has_volume(&self) -> bool;
@@ -86,6 +88,12 @@ pub trait ClaimExt {
 }
 
 impl ClaimExt for Claim {
+    fn is_spool(&self) -> bool {
+        let is_id = |id: &str| id.len() == 12 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+        self.name_any().rsplit_once("-spool-").is_some_and(|(_, id)| is_id(id))
+            && self.origin().is_some_and(|origin| !origin.pod.is_empty())
+    }
+
     fn origin(&self) -> Option<Origin> {
         serde_json::from_str(self.annotations().get(annotation::ORIGIN)?).ok()
     }

@@ -1,5 +1,7 @@
 //! Renders the patch for one pod.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -13,9 +15,25 @@ use crate::sidecar::{self, Sizing};
 const INBOX_DIR: &str = "/var/spool/auditwire";
 /// Keycloak and the sidecar are different users, and share the inbox through a group. Any will do.
 const FS_GROUP: i64 = 1000;
+const CPU_LIMIT: &str = "500m";
 
 pub fn is_done(pod: &Value) -> bool {
     items(&pod["spec"]["initContainers"]).iter().any(|init| init["name"] == container::SIDECAR)
+}
+
+pub fn sizing(pod: &Value, settings: &Settings) -> Sizing {
+    let mut annotations: BTreeMap<_, _> =
+        serde_json::from_value(pod["metadata"]["annotations"].clone()).unwrap_or_default();
+    if needs_cpu_limit(pod, settings) {
+        annotations.entry(annotation::CPU_LIMIT.to_owned()).or_insert(CPU_LIMIT.to_owned());
+    }
+    Sizing::of(&annotations, settings)
+}
+
+/// A quota on `limits.cpu` refuses a pod unless every container has one. The pod's own are the sign of it.
+fn needs_cpu_limit(pod: &Value, settings: &Settings) -> bool {
+    !settings.sidecar_resources.limits.iter().any(|limits| limits.contains_key("cpu"))
+        && items(&pod["spec"]["containers"]).iter().all(|container| !container["resources"]["limits"]["cpu"].is_null())
 }
 
 /// The patch, and warnings for whoever creates the pod.
@@ -35,8 +53,12 @@ pub fn render(
     let inbox_variable = json!({"name": "AUDITWIRE_INBOX", "value": INBOX_DIR});
     let source = json!({"name": "AUDITWIRE_SOURCE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}});
     let (claim, size) = match spool {
-        Spool::Claim(name) => (Some(name.as_str()), settings.spool_size),
-        Spool::Ephemeral { .. } => (None, settings.ephemeral_spool_size),
+        Spool::Claim(name) => (Some(name.as_str()), sizing.spool.unwrap_or(settings.spool_size)),
+        // A size that was meant for a claim must not fill the node's disk.
+        Spool::Ephemeral { .. } => {
+            let limit = settings.ephemeral_spool_size;
+            (None, sizing.spool.filter(|size| !settings.persistent || *size < limit).unwrap_or(limit))
+        }
     };
 
     // It has no probe: nothing about the dispatcher may take Keycloak out of its Service.
@@ -44,8 +66,7 @@ pub fn render(
     dispatcher["restartPolicy"] = json!("Always");
     dispatcher["command"] = json!(["auditwire", "supervise", "--", "run"]);
     dispatcher["args"] = json!(sidecar::flags(settings));
-    dispatcher["env"] =
-        json!([sidecar::environment(sizing.spool.unwrap_or(size)), vec![inbox_variable.clone(), source]].concat());
+    dispatcher["env"] = json!([sidecar::environment(size), vec![inbox_variable.clone(), source]].concat());
     dispatcher["volumeMounts"] = json!([sidecar::mounts(), vec![inbox_mount.clone()]].concat());
 
     let mut add = Additions::to(pod);
@@ -55,6 +76,10 @@ pub fn render(
     add.append(&format!("/spec/containers/{index}/env"), [inbox_variable])?;
     add.append(&format!("/spec/containers/{index}/volumeMounts"), listener.mounts.into_iter().chain([inbox_mount]))?;
     add.insert("/spec/securityContext", "fsGroup", json!(FS_GROUP))?;
+    if needs_cpu_limit(pod, settings) {
+        // As an annotation, it passes on to the drain pod.
+        add.insert("/metadata/annotations", annotation::CPU_LIMIT, json!(CPU_LIMIT))?;
+    }
     if let Spool::Ephemeral { why } = spool {
         add.insert("/metadata/annotations", annotation::NOT_DURABLE, json!(why))?;
         warnings.push(format!("undelivered audit events will be lost with this pod: {why}"));

@@ -53,7 +53,7 @@ pub async fn choose(
     let dry_run = PostParams { dry_run: true, ..PostParams::default() };
     let class = match claims.create(&dry_run, &claim::render(&name, settings, sizing)).await {
         Ok(claim) => claim.spec.and_then(|spec| spec.storage_class_name),
-        Err(kube::Error::Api(status)) if ![429, 503, 504].contains(&status.code) => {
+        Err(kube::Error::Api(status)) if [400, 403, 422].contains(&status.code) => {
             return ephemeral(format!("its claim was refused ({}); allow one claim per pod", status.message));
         }
         Err(error) => return Err(error).context("cannot try a claim"),

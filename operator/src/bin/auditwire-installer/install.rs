@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::{JAR, build, files};
 
@@ -58,11 +58,15 @@ impl Installation {
             eprintln!("the listener is there already");
             return Ok(());
         }
-        for Folder { path, access, .. } in self.folders() {
+        for Folder { path, access, mounted } in self.folders() {
             ensure!(
                 access != Access::Fixed,
                 "{home}/{path} is a volume other than an emptyDir (mount single files there)"
             );
+            // Found out during the swap, it would leave half a build.
+            let probe = mounted.join(".auditwire-probe");
+            fs::write(&probe, "").with_context(|| format!("{home}/{path} cannot be written"))?;
+            files::remove(&probe)?;
         }
 
         // A build that is killed for memory takes this process with it, and would do so every time.

@@ -42,6 +42,8 @@ pub fn render(
         }
     };
 
+    // Only a report can vouch for a pod, except for what Kubernetes itself shows.
+    let silent = sources.iter().find(|source| source.state.severity == Severity::Unknown);
     let mut details = Vec::new();
     for (aspect, all_is_well) in ASPECTS {
         let kind = format!("{aspect:?}");
@@ -55,6 +57,9 @@ pub fn render(
                     ready.message += &format!("; {kind}=False ({})", fault.reason);
                 }
                 condition(&kind, "False", &fault)
+            }
+            None if let Some(silent) = silent.filter(|_| !matches!(aspect, Aspect::Durable | Aspect::Drained)) => {
+                condition(&kind, "Unknown", &silent.state.about(&silent.name))
             }
             None if has_pods || aspect == Aspect::Drained => {
                 condition(&kind, "True", &Finding::new(Severity::Fine, &kind, all_is_well))
@@ -81,20 +86,16 @@ pub fn is_loading(status: &AuditChannelStatus) -> bool {
     find(status, RECONCILING).is_some()
 }
 
-/// One for each new reason of Ready, and for each other condition that turns false or recovers.
+/// One for each new, settled reason of Ready, and for each other condition that turns false or recovers.
 pub fn events(old: &AuditChannelStatus, new: &AuditChannelStatus) -> Vec<Event> {
     let is_news = |condition: &&Condition| {
         let earlier = find(old, &condition.type_);
         let is_or_was_false = [Some(*condition), earlier].into_iter().flatten().any(|c| c.status == "False");
-        earlier.is_none_or(|earlier| earlier.reason != condition.reason)
-            && (condition.type_ == READY || is_or_was_false)
+        let matters = if condition.type_ == READY { !is_loading(new) } else { is_or_was_false };
+        matters && earlier.is_none_or(|earlier| earlier.reason != condition.reason)
     };
     let event = |condition: &Condition| Event {
-        type_: if condition.status == "True" || is_loading(new) && condition.type_ == READY {
-            EventType::Normal
-        } else {
-            EventType::Warning
-        },
+        type_: if condition.status == "True" { EventType::Normal } else { EventType::Warning },
         reason: condition.reason.clone(),
         note: Some(condition.message.clone()),
         action: format!("Update{}", condition.type_),

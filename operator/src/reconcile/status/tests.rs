@@ -71,6 +71,10 @@ fn a_silent_pod_is_unknown_but_a_new_leader_first_waits_for_it() {
     situation.now = ago(-60);
     assert_eq!(summary(&situation), "0/1 Ready=Unknown:NotReporting");
 
+    let conditions = status_of(&siem(), &situation).unwrap().conditions;
+    let vouched: Vec<_> = conditions.iter().filter(|c| c.status == "True").map(|c| &c.type_).collect();
+    assert_eq!(vouched, ["Durable", "Drained"]);
+
     situation.reports.clear();
     situation.leading_since = ago(-1);
     assert_eq!(status_of(&siem(), &situation), None);

@@ -83,3 +83,12 @@ fn a_pod_is_replaced_only_if_storage_is_what_holds_it_back() {
     let bare = running_pod("kc", json!({"metadata": {"ownerReferences": null}, "spec": {"nodeName": null}}));
     assert_eq!(steps(Some(bare), unbound(json!(ago(1))), None, "r1"), "");
 }
+
+#[test]
+fn only_the_name_and_the_origin_together_make_a_claim_a_spool() {
+    let is_spool =
+        |name, annotations| claim(json!({"metadata": {"name": name, "annotations": annotations}})).is_spool();
+    assert!(is_spool("kc-spool-0123456789ab", json!({})));
+    assert!(!is_spool("kc-spool-0123456789ab", json!({annotation::ORIGIN: "{}"})));
+    assert!(!is_spool("database", json!({})));
+}

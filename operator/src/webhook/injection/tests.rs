@@ -6,8 +6,7 @@ fn keycloak(changes: Value) -> Value {
 }
 
 fn inject(pod: &Value) -> (Value, Vec<String>) {
-    let annotations = serde_json::from_value(pod["metadata"]["annotations"].clone()).unwrap_or_default();
-    let sizing = Sizing::of(&annotations, &settings());
+    let sizing = sizing(pod, &settings());
     let (patch, warnings) = render(pod, &settings(), &sizing, &Spool::Claim("claim".into())).unwrap();
     let mut injected = pod.clone();
     json_patch::patch(&mut injected, &patch).unwrap();
@@ -93,4 +92,25 @@ fn a_pod_that_runs_as_root_still_gets_a_sidecar_that_may_start() {
     let user = |pod| inject(&keycloak(pod)).0["spec"]["initContainers"][1]["securityContext"]["runAsUser"].clone();
     assert_eq!(user(json!({"spec": {"securityContext": {"runAsUser": 0}}})), 65532);
     assert_eq!(user(json!({})), Value::Null);
+}
+
+#[test]
+fn resources_are_always_ones_that_the_api_server_accepts() {
+    let (pod, warnings) = inject(&keycloak(json!({
+        "metadata": {"annotations": {"auditwire.dev/memory-request": "1G", "auditwire.dev/memory-limit": "900Mi"}},
+        "spec": {"containers": [{"name": "keycloak", "resources": {"limits": {"cpu": "4"}}}]},
+    })));
+    assert_eq!(pod["spec"]["initContainers"][1]["resources"]["limits"], json!({"cpu": "500m", "memory": "1G"}));
+    assert_eq!((&pod["metadata"]["annotations"][annotation::CPU_LIMIT], warnings.len()), (&json!("500m"), 1));
+
+    let (pod, _) = inject(&keycloak(json!({"metadata": {"annotations": {"auditwire.dev/memory-limit": "256m"}}})));
+    assert_eq!(pod["spec"]["initContainers"][1]["resources"], json!({}));
+}
+
+#[test]
+fn a_size_meant_for_a_claim_does_not_apply_to_the_node() {
+    let pod = keycloak(json!({"metadata": {"annotations": {"auditwire.dev/spool-size": "500Gi"}}}));
+    let spool = Spool::Ephemeral { why: String::new() };
+    let (patch, _) = render(&pod, &settings(), &sizing(&pod, &settings()), &spool).unwrap();
+    assert!(json!(patch).to_string().contains(r#""966367638""#), "not nine tenths of 1Gi: {patch}");
 }
