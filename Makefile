@@ -49,7 +49,7 @@ test-rust: build ## Run the unit tests, and the suites with real Keycloak and br
 test-cluster: build ## Run the chart, the operator and Keycloak on a real Kubernetes cluster
 	tests/with-cluster.sh cargo test $(WORKSPACE) --test cluster -- --test-threads=6 --skip extended::
 
-test-cluster-extended: build ## The same for more shapes of Keycloak, upgrades and scale
+test-cluster-extended: build ## The same for more shapes of Keycloak, upgrades and timings
 	scripts/install.sh keycloak@26.4.7
 	tests/with-cluster.sh cargo test $(WORKSPACE) --test cluster -- --test-threads=2 --show-output extended::
 
@@ -92,5 +92,10 @@ fuzz: tools ## Fuzz each parser for FUZZ_SECONDS
 			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 || exit; \
 	done
 
+# Cargo goes by file times alone, so it would take another checkout's newer build for this one's.
 tools:
 	@scripts/install.sh build
+	@if [ "$$(cat "$(CARGO_TARGET_DIR)/checkout" 2>/dev/null)" != "$(CURDIR)" ]; then \
+		find crds fuzz operator sidecar tests -name '*.rs' -exec touch {} + && \
+		mkdir -p "$(CARGO_TARGET_DIR)" && echo "$(CURDIR)" >"$(CARGO_TARGET_DIR)/checkout"; \
+	fi

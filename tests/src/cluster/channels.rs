@@ -94,7 +94,10 @@ impl Receiver {
     pub async fn until_has(&self, ids: &[String]) {
         let expected: BTreeSet<_> = ids.iter().cloned().collect();
         wait::for_ok("the events", async || {
-            let arrived: BTreeSet<_> = self.events().iter().map(|event| text(&event["id"]).to_owned()).collect();
+            let mut events = self.events();
+            // A forced deletion may kill the sidecar before it can vouch that its inbox was empty.
+            events.retain(|event| event["details"]["cause"] != "NeverClosed");
+            let arrived: BTreeSet<_> = events.iter().map(|event| text(&event["id"]).to_owned()).collect();
             let difference: Vec<_> = expected.symmetric_difference(&arrived).collect();
             if difference.is_empty() { Ok(()) } else { Err(format!("missing or unexpected: {difference:?}")) }
         })

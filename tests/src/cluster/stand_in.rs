@@ -9,7 +9,6 @@ pub fn stand_in_pod(app: &str) -> Value {
     json!({
         "metadata": {"labels": {"app": app, "auditwire.dev/inject": "true"}},
         "spec": {
-            "terminationGracePeriodSeconds": 5,
             "containers": [{
                 "name": "keycloak",
                 "image": "localhost/stand-in:1",
