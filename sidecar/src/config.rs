@@ -53,6 +53,8 @@ pub struct Settings {
 
 pub struct ChannelConfig {
     pub metadata: Metadata,
+    /// Whether its `podSelector` matches this pod.
+    pub is_selected: bool,
     pub outcome: Result<(Settings, Arc<Plan>), Problem>,
 }
 
@@ -74,15 +76,14 @@ impl Config {
                 continue;
             }
             let spec = read_spec(&resource);
-            if spec.as_ref().is_ok_and(|spec| files.pod_labels.as_ref().is_some_and(|labels| !spec.selects(labels))) {
-                continue;
-            }
+            let is_selected =
+                spec.as_ref().ok().zip(files.pod_labels.as_ref()).is_none_or(|(spec, labels)| spec.selects(labels));
             if channels.len() == MAX_CHANNELS {
                 problems.push(resource.problem("InvalidSpec", format!("there may be at most {MAX_CHANNELS} channels")));
                 break;
             }
             let outcome = spec.and_then(|spec| resolve(spec, &resource, &secrets));
-            channels.push(ChannelConfig { metadata: resource.metadata, outcome });
+            channels.push(ChannelConfig { metadata: resource.metadata, is_selected, outcome });
         }
         Self { channels, problems }
     }

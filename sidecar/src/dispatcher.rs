@@ -35,7 +35,9 @@ impl Dispatcher {
     /// Changes only what differs. Call it regularly: it also retries what the disk refused.
     pub fn apply(&self, config: &Config) {
         let mut entries = self.entries.lock();
-        for channel in &config.channels {
+        let mut channels: Vec<_> = config.channels.iter().collect();
+        channels.retain(|channel| self.spool.ledgers.concerns_this_pod(&channel.metadata.name, channel.is_selected));
+        for channel in &channels {
             let entry = entries.entry(channel.metadata.name.clone()).or_default();
             entry.configure(channel, &self.spool, self.is_managed);
         }
@@ -44,7 +46,7 @@ impl Dispatcher {
         let is_whole =
             if self.is_managed { config.problems.is_empty() } else { config.all_problems().next().is_none() };
         let ledgers = self.spool.ledgers.named();
-        let mut configured: Vec<&str> = config.channels.iter().map(|channel| channel.metadata.name.as_str()).collect();
+        let mut configured: Vec<&str> = channels.iter().map(|channel| channel.metadata.name.as_str()).collect();
         if is_whole {
             entries
                 .iter_mut()

@@ -60,7 +60,7 @@ pub async fn main(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn execute_in(dir: &Path, request: &Request) -> anyhow::Result<Answer> {
-    ensure!(process::holds_a_spool(dir), "{} holds no spool: check --data", dir.display());
+    ensure!(process::holds_a_spool(dir)?, "{} holds no spool: check --data", dir.display());
     let _lock = process::lock(dir)?;
     let options = spool::Options {
         host: Arc::new(Os),

@@ -33,7 +33,7 @@ pub struct Args {
 
 pub async fn main(args: Args) -> anyhow::Result<ExitCode> {
     let termination = super::termination()?;
-    if !process::holds_a_spool(&args.process.data) {
+    if !process::holds_a_spool(&args.process.data)? {
         // A pod may have gone before its sidecar ever started.
         ensure!(args.process.is_managed(), "{} holds no spool: check --data", args.process.data.display());
         return Ok(ExitCode::SUCCESS);

@@ -68,9 +68,9 @@ impl Args {
     }
 }
 
-/// Whether a dispatcher has ever used this folder.
-pub fn holds_a_spool(dir: &Path) -> bool {
-    dir.join("log").exists()
+/// Whether a dispatcher has ever used this folder. One that cannot be read is not an empty one.
+pub fn holds_a_spool(dir: &Path) -> anyhow::Result<bool> {
+    dir.join("log").try_exists().with_context(|| format!("cannot read {}", dir.display()))
 }
 
 /// Makes this process the folder's only user, for as long as the file is open.

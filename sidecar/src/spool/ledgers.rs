@@ -127,6 +127,18 @@ impl Ledgers {
         Ok(ledger)
     }
 
+    /// A channel that stops selecting the pod is still owed what was spooled for it until then.
+    pub fn concerns_this_pod(&self, name: &str, is_selected: bool) -> bool {
+        let Some(ledger) = self.get(name) else { return is_selected };
+        if ledger.view(|progress| progress.deselected_at.is_some()) == is_selected {
+            let mut progress = ledger.edit();
+            progress.deselected_at = (!is_selected).then(|| self.log.head());
+            progress.forget_count();
+        }
+        let is_owed = |progress: &Progress| progress.deselected_at > Some(progress.cursor.floor(super::Risks::All));
+        is_selected || (!self.has_expired(&ledger) && ledger.view(is_owed))
+    }
+
     /// Where a channel's fallback has got to. It holds no events back: the channel itself does.
     pub fn fallback_of(&self, channel: &Ledger) -> io::Result<Ledger> {
         Ledger::open(

@@ -25,6 +25,8 @@ pub struct Progress {
     pub notice: Option<Notice>,
     /// When the channel left the configuration.
     pub removed_at: Option<Millis>,
+    /// The first sequence that was accepted after the channel stopped selecting this pod.
+    pub deselected_at: Option<u64>,
     #[serde(skip)]
     selection: Selection,
     /// Below this sequence, `unread_matches` is the number of unread events that the channel wants.
@@ -47,6 +49,7 @@ impl Progress {
             gaps: Vec::new(),
             notice: None,
             removed_at: None,
+            deselected_at: None,
             selection: None,
             counted_until: 0,
             unread_matches: 0,
@@ -63,8 +66,8 @@ impl Progress {
         (self.counted_until, self.unread_matches) = (0, 0);
     }
 
-    fn wants(&self, event: &Event) -> bool {
-        self.selection.as_ref().is_none_or(|wants| wants(event))
+    fn wants(&self, sequence: u64, event: &Event) -> bool {
+        self.deselected_at.is_none_or(|end| sequence < end) && self.selection.as_ref().is_none_or(|wants| wants(event))
     }
 
     /// Reads one event, and returns whether it is to be delivered. It is then open until settled.
@@ -74,7 +77,7 @@ impl Progress {
         if !risks.include(event.risk) || !(is_unread || self.cursor.open.contains(&sequence)) {
             return false;
         }
-        if !self.wants(event) {
+        if !self.wants(sequence, event) {
             // It may have been open under an earlier filter.
             self.cursor.open.remove(&sequence);
             return false;
@@ -126,7 +129,9 @@ impl Progress {
     /// Counts the first of the uncounted sequences. An unreadable one has no event.
     pub fn count(&mut self, sequences: Range<u64>, event: Option<&Event>) {
         self.unread_matches += match event {
-            Some(event) => u64::from(self.cursor.is_unread(sequences.start, event.risk) && self.wants(event)),
+            Some(event) => {
+                u64::from(self.cursor.is_unread(sequences.start, event.risk) && self.wants(sequences.start, event))
+            }
             None => sequences.end - sequences.start,
         };
         self.counted_until = sequences.end;
@@ -134,6 +139,7 @@ impl Progress {
 
     /// Events that have not been counted are taken to match.
     pub fn pending(&self, head: u64) -> u64 {
+        let head = self.deselected_at.unwrap_or(head);
         self.cursor.open.len() as u64 + self.unread_matches + head.saturating_sub(self.uncounted(head).start)
     }
 

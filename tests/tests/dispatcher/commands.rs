@@ -78,6 +78,8 @@ async fn drain_exits_with_zero_only_when_nothing_is_left() {
 
     let typo = auditwire(&["drain", "-f", text(folder.path()), "--data", text(&folder.join("nowhere"))]).await;
     assert!(typo.code == Some(1) && typo.stderr.contains("holds no spool"));
+    let unreadable = auditwire(&["drain", "-f", text(folder.path()), "--data", text(&folder.write("file", ""))]).await;
+    assert!(unreadable.code == Some(1) && unreadable.stderr.contains("cannot read"), "{}", unreadable.stderr);
 }
 
 #[tokio::test]

@@ -147,6 +147,32 @@ async fn suspending_or_deleting_and_reapplying_loses_nothing() {
 }
 
 #[tokio::test]
+async fn a_channel_that_stops_selecting_the_pod_still_gets_what_was_spooled_for_it() {
+    let (folder, mut events) = (Scratch::new("labels"), Events::seeded());
+    let selecting = |mut channel: serde_json::Value, colour: &str| {
+        channel["spec"]["podSelector"] = json!({"matchLabels": {"colour": colour}});
+        channel["metadata"]["resourceVersion"] = colour.into();
+        channel
+    };
+    let dispatcher = Dispatcher::new(&[selecting(suspended("out"), "blue"), selecting(to_stdout("never"), "red")]);
+    let mut dispatcher = dispatcher.with_option("--pod-labels", folder.write("labels", "app=\"kc\"\ncolour=\"blue\""));
+    dispatcher.start().await;
+    let sent = events.batch(5);
+    dispatcher.send(&sent).await;
+
+    dispatcher.configure(&[selecting(suspended("out"), "green")]);
+    wait::until("the edit", async || dispatcher.status().await["channels"][0]["revision"] == "green").await;
+    dispatcher.send(&events.batch(5)).await;
+    dispatcher.terminate().await;
+    dispatcher.start().await;
+    assert_eq!(dispatcher.channel("out").await.pending, 5);
+
+    dispatcher.configure(&[selecting(to_stdout("out"), "green")]);
+    wait::until("the channel to go", async || dispatcher.status().await["channels"] == json!([])).await;
+    assert_eq!(dispatcher.printed_events().iter().map(ledger::id).collect::<Vec<_>>(), ids(&sent));
+}
+
+#[tokio::test]
 async fn edits_under_load_repeat_and_reorder_nothing() {
     let (receiver, mut events, mut sent) = (Receiver::http().await, Events::seeded(), Ledger::default());
     let mut channel = to_receiver("hook", &receiver);
