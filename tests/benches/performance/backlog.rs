@@ -16,25 +16,23 @@ use crate::figures::{Figures, verdict};
 use crate::usage;
 use crate::workload::{EVENTS, Workload};
 
-const RUNS: usize = 3;
+const RESTARTS: usize = 5;
 const TARGET_GROWTH: f64 = 1.1;
 const TARGET_RESTART_MS: f64 = 1000.0;
 const CHANNEL: &str = "waiting";
 
 #[derive(Default)]
 struct Backlog {
-    filling_mib: Figures,
+    filling_mib: f64,
     restart_ms: Figures,
-    draining_mib: Figures,
+    draining_mib: f64,
 }
 
 pub async fn run(workload: &Workload) {
     let mut results = [1, 10].map(|workloads| (workloads, Backlog::default()));
-    for round in 1..=RUNS {
-        for (workloads, backlog) in &mut results {
-            eprintln!("backlog: round {round} of {RUNS}, {} events", *workloads * EVENTS);
-            backlog.measure(workload, *workloads).await;
-        }
+    for (workloads, backlog) in &mut results {
+        eprintln!("backlog: {} events", *workloads * EVENTS);
+        backlog.measure(workload, *workloads).await;
     }
 
     println!("\n| Pending | Peak RSS filling, MiB | Restart to first acknowledgement, ms | Peak RSS draining, MiB |");
@@ -62,16 +60,18 @@ impl Backlog {
         }
         let pending = workloads * EVENTS;
         dispatcher.wait_for(CHANNEL, "to hold every event", |status| status.pending == pending).await;
-        self.filling_mib.add(peak_mib(&mut dispatcher));
+        self.filling_mib = peak_mib(&mut dispatcher);
 
-        self.restart_ms.add(restart(&mut dispatcher).await.as_secs_f64() * 1000.0);
+        for _ in 0..RESTARTS {
+            self.restart_ms.add(restart(&mut dispatcher).await.as_secs_f64() * 1000.0);
+        }
 
-        assert_eq!(drain(&dispatcher, &mut receiver).await, pending + 1);
-        self.draining_mib.add(peak_mib(&mut dispatcher));
+        assert_eq!(drain(&dispatcher, &mut receiver).await, pending + RESTARTS as u64);
+        self.draining_mib = peak_mib(&mut dispatcher);
     }
 
     fn peak_mib(&self) -> f64 {
-        self.filling_mib.median().max(self.draining_mib.median())
+        self.filling_mib.max(self.draining_mib)
     }
 }
 
