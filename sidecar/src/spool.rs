@@ -161,8 +161,8 @@ impl Spool {
 fn recover(options: &Arc<Options>) -> io::Result<(State, Arc<Reserve>, Arc<Ledgers>)> {
     options.host.create_dir(&options.dir)?;
     let state = State::open(options)?;
-    let reserve = Arc::new(Reserve::open(options)?);
     let log = Arc::new(Log::recover(options, state.head())?);
+    let reserve = Arc::new(Reserve::open(options)?);
     let ledgers = Arc::new(Ledgers::open(options, &log, &reserve)?);
     // Numbers that any ledger has seen are never given out again, even if their events are gone.
     log.raise_head(ledgers.all().iter().map(|ledger| ledger.high_water()).max().unwrap_or(0));

@@ -33,7 +33,8 @@ impl Slots {
         let file = existing(host.open(path))?.map_or_else(|| host.create(path), Ok)?;
         let size = bytes.len().min(file.size()? as usize);
         file.read(0, &mut bytes[..size])?;
-        file.write(size as u64, &bytes[size..])?;
+        // Half a file is of no use, and a full disk needs its room.
+        file.write(size as u64, &bytes[size..]).inspect_err(|_| drop(file.truncate(size as u64)))?;
 
         let sound = bytes.chunks(slot_bytes).enumerate().filter_map(|(index, slot)| Some((decode(slot)?, index)));
         let ((generation, json), newest) = sound.max().unwrap_or_default();

@@ -129,7 +129,6 @@ impl Writer {
     }
 
     fn write(&mut self, group: &[Records]) -> io::Result<()> {
-        self.reserve.restore()?;
         let (log, head) = (Arc::clone(&self.spool.log), self.spool.log.head());
         let (segment, file) = match self.active.take() {
             Some((segment, file)) if segment.bytes < self.segment_bytes => (segment, file),
@@ -137,11 +136,13 @@ impl Writer {
                 // The disk may be smaller than the spool is allowed to be.
                 let room = log.host.free_bytes(&log.dir)?.saturating_add(log.bytes());
                 self.segment_bytes = segment_bytes(self.spool.options.limit_bytes.min(room));
+                self.reserve.claim_share_of(room);
                 let file = log.host.create(&log.path(head))?;
                 log.host.sync_dir(&log.dir)?;
                 (Segment { first: head, end: head, bytes: 0 }, file)
             }
         };
+        self.reserve.restore()?;
         match self.write_frames(segment, &*file, group).and_then(|grown| file.sync().map(|()| grown)) {
             Ok(grown) => {
                 log.publish(grown);

@@ -38,7 +38,6 @@ pub struct State {
     pub shares_fate: bool,
     /// Acknowledges without storing, to show that the model would notice.
     pub forgets: bool,
-    bad_until: Instant,
     /// Event ids, which are numbers.
     pub arrivals: Vec<usize>,
     pub notices: Vec<serde_json::Value>,
@@ -50,23 +49,15 @@ pub struct State {
 pub struct Receiver {
     state: Arc<Mutex<State>>,
     disk: Disk,
+    /// Until when this connection carries a bad event.
+    bad_until: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Receiver {
     pub fn new(rng: Rng, disk: &Disk) -> Self {
         let (limits, arrivals, notices, sends) = Default::default();
-        let state = State {
-            rng,
-            mood: Mood::Up,
-            limits,
-            shares_fate: false,
-            forgets: false,
-            bad_until: Instant::now(),
-            arrivals,
-            notices,
-            sends,
-        };
-        Self { state: Arc::new(Mutex::new(state)), disk: disk.clone() }
+        let state = State { rng, mood: Mood::Up, limits, shares_fate: false, forgets: false, arrivals, notices, sends };
+        Self { state: Arc::new(Mutex::new(state)), disk: disk.clone(), bad_until: Arc::default() }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -83,13 +74,13 @@ impl State {
         }
     }
 
-    fn take(&mut self, batch: &[Message], began: Instant) -> Result<Vec<Outcome>, Failure> {
+    fn take(&mut self, batch: &[Message], has_bad_company: bool) -> Result<Vec<Outcome>, Failure> {
         self.reachable()?;
         if batch.iter().any(|message| message.event.client == CRASHES) {
             return Err(Failure::unavailable("internal error"));
         }
         let has_bad = batch.iter().any(|message| message.event.client == BAD);
-        if self.mood == Mood::Picky || has_bad || (self.shares_fate && self.bad_until > began) {
+        if self.mood == Mood::Picky || has_bad || (self.shares_fate && has_bad_company) {
             return Err(Failure::rejected("no"));
         }
         if self.mood == Mood::Flaky && !self.limits.may_skip && self.rng.bool() {
@@ -120,7 +111,7 @@ impl Destination for Receiver {
     }
 
     async fn connect(&self) -> Result<Arc<dyn Connection>, Failure> {
-        Ok(Arc::new(self.clone()))
+        Ok(Arc::new(Self { bad_until: Arc::default(), ..self.clone() }))
     }
 }
 
@@ -133,7 +124,8 @@ impl Connection for Receiver {
             let arrival = began + Duration::from_millis(state.rng.u64(1..20));
             state.sends.push((began, batch.len()));
             if batch.iter().any(|message| message.event.client == BAD) {
-                state.bad_until = state.bad_until.max(arrival);
+                let mut bad_until = self.bad_until.lock();
+                *bad_until = bad_until.max(Some(arrival));
             }
             arrival
         };
@@ -141,7 +133,7 @@ impl Connection for Receiver {
         tokio::time::sleep_until(arrival).await;
         if !was_dead {
             let mut state = self.state();
-            let answer = state.take(batch, began);
+            let answer = state.take(batch, *self.bad_until.lock() > Some(began));
             if state.mood != Mood::Silent || state.forgets {
                 return answer;
             }

@@ -147,6 +147,22 @@ fn a_full_disk_drains_past_a_rejected_event_and_then_takes_events_again() {
 }
 
 #[test]
+fn the_reserve_lasts_for_many_dead_letters_on_a_disk_that_someone_else_keeps_full() {
+    simulate(1, async |mut world| {
+        world.options.limit_bytes = 64 << 10;
+        world.add("a", json!({"delivery": {"maxEventsPerSecond": 1}}));
+        world.start().await;
+        world.send(vec![vec![Sent { client: BAD, ..Sent::of_key(0) }; 15]]).await;
+        for _ in 0..60 {
+            let used = world.disk.state().used();
+            world.disk.state().capacity = used;
+            seconds(1).await;
+        }
+        assert_eq!((world.counts(0).dead_letters, world.counts(0).pending), (15, 0));
+    });
+}
+
+#[test]
 fn only_an_inbox_that_is_gone_after_a_crash_is_a_gap() {
     for (is_killed, next_inbox, notices) in
         [(true, Some("first"), 0), (false, None, 0), (true, Some("second"), 1), (true, None, 1)]
