@@ -1,5 +1,7 @@
 //! Decides whether a new pod can have a claim. A pod that names one it cannot get would never start.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::storage::v1::StorageClass;
@@ -10,6 +12,11 @@ use crate::names::label;
 use crate::reconcile::claim;
 use crate::settings::Settings;
 use crate::sidecar::Sizing;
+
+/// Both a hiccup of etcd and a broken webhook on claims look like this. Only the second lasts.
+const SERVER_ERROR: u16 = 500;
+const SERVER_ERROR_RETRIES: usize = 4;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 pub enum Spool {
     /// The leader creates the claim once the pod exists, so a pod that is refused later leaves none behind.
@@ -49,11 +56,9 @@ pub async fn choose(
         ));
     }
 
-    // A dry run passes through quota and defaulting, as the real request will.
-    let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-    let class = match claims.create(&dry_run, &claim::render(&name, settings, sizing)).await {
+    let class = match try_claim(&claims, &claim::render(&name, settings, sizing)).await {
         Ok(claim) => claim.spec.and_then(|spec| spec.storage_class_name),
-        Err(kube::Error::Api(status)) if [400, 403, 422].contains(&status.code) => {
+        Err(kube::Error::Api(status)) if [400, 403, 422, SERVER_ERROR].contains(&status.code) => {
             return ephemeral(format!("its claim was refused ({}); allow one claim per pod", status.message));
         }
         Err(error) => return Err(error).context("cannot try a claim"),
@@ -67,4 +72,19 @@ pub async fn choose(
         Some(_) => Ok(Spool::Claim(name)),
         None => ephemeral(format!("StorageClass {class} does not exist; correct the chart value spool.storageClass")),
     }
+}
+
+/// A dry run passes through quota and defaulting, as the real request will.
+async fn try_claim(
+    claims: &Api<PersistentVolumeClaim>,
+    claim: &PersistentVolumeClaim,
+) -> kube::Result<PersistentVolumeClaim> {
+    let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+    for _ in 0..SERVER_ERROR_RETRIES {
+        match claims.create(&dry_run, claim).await {
+            Err(kube::Error::Api(status)) if status.code == SERVER_ERROR => tokio::time::sleep(RETRY_PAUSE).await,
+            outcome => return outcome,
+        }
+    }
+    claims.create(&dry_run, claim).await
 }

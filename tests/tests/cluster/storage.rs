@@ -2,6 +2,7 @@
 
 use auditwire_tests::cluster::{Cluster, Namespace, hook_channel, names, stand_in_pod, workload};
 use auditwire_tests::receiver::{Receiver, Reply};
+use auditwire_tests::wait;
 use serde_json::json;
 
 const DRAIN_PODS: &str = "pods -l auditwire.dev/drain";
@@ -125,6 +126,34 @@ async fn without_quota_keycloak_starts_and_is_not_durable() {
         .kubectl("wait quota/no-claims --for=jsonpath={.status.used.persistentvolumeclaims}=0 --timeout=170s")
         .await;
     delivers_without_a_claim(&namespace, "exceeded quota").await;
+}
+
+#[tokio::test]
+async fn a_broken_webhook_on_claims_does_not_keep_keycloak_down() {
+    let cluster = Cluster::shared().await;
+    let namespace = cluster.namespace("claim-webhook").await;
+    let name = &namespace.name;
+    let webhook = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
+        "metadata": {"name": name},
+        "webhooks": [{
+            "name": "claims.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "clientConfig": {"service": {"namespace": name, "name": "absent"}},
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}},
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["persistentvolumeclaims"]}],
+        }],
+    });
+    namespace.apply(&[webhook]).await;
+    let claim = json!({
+        "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "probe"},
+        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}},
+    });
+    wait::until("the webhook to take effect", async || {
+        let outcome = namespace.try_kubectl("create --dry-run=server -f -", &claim.to_string()).await;
+        outcome.is_err_and(|error| format!("{error:#}").contains("claims.example.com"))
+    })
+    .await;
+    delivers_without_a_claim(&namespace, "claims.example.com").await;
 }
 
 #[tokio::test]
