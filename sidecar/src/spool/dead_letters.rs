@@ -41,6 +41,8 @@ pub struct DeadLetters {
 impl DeadLetters {
     pub(super) fn open(options: &Arc<Options>, reserve: &Arc<Reserve>, dir: PathBuf) -> io::Result<Self> {
         options.host.create_dir(&dir)?;
+        // A letter found here settles its event, and its writer may not have got as far as syncing its name.
+        options.host.sync_dir(&dir)?;
         let files = options.host.list(&dir)?;
         let with_suffix = |suffix| -> BTreeMap<u64, u64> {
             files.iter().filter_map(|(name, bytes)| Some((name.strip_suffix(suffix)?.parse().ok()?, *bytes))).collect()

@@ -57,7 +57,8 @@ impl Reserve {
             // One large need must not leave nothing for the small ones.
             return Err(error);
         }
-        let kept_bytes = room.held_bytes.saturating_sub(bytes + SLACK_BYTES);
+        // Slack is lost if taking it back fails, so it is never more than a small share.
+        let kept_bytes = room.held_bytes - bytes - SLACK_BYTES.min(room.held_bytes / 8);
         room.file.truncate(kept_bytes)?;
         room.held_bytes = kept_bytes;
         let outcome = write();

@@ -158,7 +158,11 @@ impl Storm {
             if (0..2).any(|route| self.world.health(route).cause.is_some_and(|cause| cause.is_refusal())) {
                 self.world.disk.state().capacity = 1 << 30;
                 let proof = (0..20).map(|key| Sent::of_key(format!("proof {key}"))).collect();
-                self.world.send(vec![proof]).await;
+                if !self.world.send(vec![proof]).await {
+                    // A spool that refuses has filled up behind the blocked channel, and takes a person.
+                    self.world.options.limit_bytes *= 2;
+                    self.world.restart().await;
+                }
             }
         }
         Err(format!("not drained: {:?}", [0, 1].map(|route| (self.world.counts(route), self.world.health(route)))))
@@ -248,8 +252,22 @@ fn after_any_storm_everything_drains_and_is_accounted_for() {
         std::panic::catch_unwind(|| weather_a_storm(seed, Sabotage::None))
             .unwrap_or(Err(format!("AUDITWIRE_SEED={seed}: panic")))
     };
-    let failures: Vec<_> = seeds.filter_map(|seed| run(seed).err()).take(10).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share =
+        |first| seeds.clone().skip(first).step_by(threads).filter_map(|seed| run(seed).err()).take(10).collect();
+    let failures: Vec<Vec<_>> = std::thread::scope(|scope| {
+        let running: Vec<_> = (0..threads).map(|first| scope.spawn(move || share(first))).collect();
+        running.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    assert_eq!(failures.concat().join("\n"), "");
+}
+
+/// A dead letter whose name was never synced, and a reserve that ran out.
+#[test]
+fn storms_that_few_seeds_reach() {
+    for seed in [930, 1453, 2530, 4939, 6829, 6836, 7186, 9845] {
+        weather_a_storm(seed, Sabotage::None).unwrap();
+    }
 }
 
 #[test]
