@@ -98,12 +98,8 @@ impl Dispatcher {
             channels: channels.into_iter().map(|(health, _)| health).collect(),
             spool: self.spool.health(),
             inbox: self.inbox.get().map(|health| health.borrow().clone()),
-            config_error: self.config_error(),
+            config_error: self.config_error.lock().clone(),
         }
-    }
-
-    pub fn config_error(&self) -> Option<String> {
-        self.config_error.lock().clone()
     }
 
     /// For when there is no time to wait for the next probe.

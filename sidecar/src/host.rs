@@ -28,6 +28,10 @@ pub trait Host: Send + Sync {
     fn remove_dir(&self, dir: &Path) -> io::Result<()>;
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
     fn free_bytes(&self, dir: &Path) -> io::Result<u64>;
+
+    fn open_or_create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
+        existing(self.open(path))?.map_or_else(|| self.create(path), Ok)
+    }
 }
 
 pub trait File: Send + Sync {

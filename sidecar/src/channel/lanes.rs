@@ -43,6 +43,13 @@ pub enum Verdict {
     Dead(Item, Failure),
 }
 
+impl Verdict {
+    pub fn item(&self) -> &Item {
+        let (Self::Delivered(item) | Self::Dead(item, _)) = self;
+        item
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Load {
     pub events: usize,
@@ -269,9 +276,7 @@ impl Lanes {
                 }
             }
         }
-        for Verdict::Delivered(item) | Verdict::Dead(item, _) in &verdicts {
-            self.unload(item);
-        }
+        verdicts.iter().for_each(|verdict| self.unload(verdict.item()));
         verdicts
     }
 

@@ -142,15 +142,14 @@ impl<'a> Pump<'a> {
     fn record_the_rest(&mut self) -> Result<(), String> {
         while let Some(verdict) = self.unrecorded.front() {
             self.record(verdict).map_err(|error| format!("cannot update the dead letters: {error}"))?;
-            if let Some(Verdict::Delivered(item) | Verdict::Dead(item, _)) = self.unrecorded.pop_front() {
-                self.feed.settled(&item);
-            }
+            self.feed.settled(verdict.item());
+            self.unrecorded.pop_front();
         }
         Ok(())
     }
 
     fn record(&self, verdict: &Verdict) -> io::Result<()> {
-        let (Verdict::Delivered(item) | Verdict::Dead(item, _)) = verdict;
+        let item = verdict.item();
         match verdict {
             // Status keeps the count even if the destination will not take the notice.
             _ if item.origin == Origin::Notice => self.ledger.edit().notice = None,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Options;
-use crate::host::{File, existing, is_disk_full};
+use crate::host::{File, is_disk_full};
 
 const MAX_BYTES: u64 = 8 << 20;
 /// For rounding to blocks, and for folders.
@@ -26,8 +26,7 @@ struct Room {
 
 impl Reserve {
     pub fn open(options: &Options) -> io::Result<Self> {
-        let (host, path) = (&options.host, options.dir.join("reserve"));
-        let file = existing(host.open(&path))?.map_or_else(|| host.create(&path), Ok)?;
+        let file = options.host.open_or_create(&options.dir.join("reserve"))?;
         let held_bytes = file.size()?;
         let room = Mutex::new(Room { file, held_bytes, wanted_bytes: held_bytes });
         Ok(Self { max_bytes: MAX_BYTES.min(options.limit_bytes / 2), room })

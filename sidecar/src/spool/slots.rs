@@ -12,7 +12,7 @@ use bytes::{Buf, BufMut};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::host::{File, Host, existing};
+use crate::host::{File, Host};
 
 const SLOTS: usize = 4;
 const HEADER_BYTES: usize = 16;
@@ -30,7 +30,7 @@ impl Slots {
     /// The value is `None` if the file is missing, or has no sound slot.
     pub fn open<T: DeserializeOwned>(host: &dyn Host, path: &Path, slot_bytes: usize) -> io::Result<(Self, Option<T>)> {
         let mut bytes = vec![0; SLOTS * slot_bytes];
-        let file = existing(host.open(path))?.map_or_else(|| host.create(path), Ok)?;
+        let file = host.open_or_create(path)?;
         let size = bytes.len().min(file.size()? as usize);
         file.read(0, &mut bytes[..size])?;
         // Half a file is of no use, and a full disk needs its room.
