@@ -9,7 +9,7 @@ mod unstorable;
 
 use std::borrow::Cow;
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{JiterError, Peek};
 
 use self::application::MAX_TOPIC_BYTES;
 use self::classify::Facts;
@@ -17,6 +17,7 @@ use self::rewrite::{Edit, Rewriter};
 pub use self::unstorable::replace as storable;
 use crate::event::{Event, Kind, Records};
 use crate::host::Millis;
+use crate::transcript::Transcript;
 
 pub const MAX_EVENT_BYTES: usize = 4 << 20;
 pub const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -87,9 +88,8 @@ pub fn read_request(body: &[u8], now: Millis) -> Result<Records, Refusal> {
 
 /// Gives `take` the event with the realm, client and key that its body now calls for.
 pub fn with_labels_of_body<T>(event: &Event, take: impl FnOnce(&Event) -> T) -> Option<T> {
-    let (mut rewriter, mut json) = (Rewriter::default(), Jiter::new(event.body));
-    json.peek().ok()?;
-    rewriter.read_object(&mut json, usize::MAX).ok()?;
+    let mut rewriter = Rewriter::default();
+    rewriter.read_object(&mut Transcript::new(str::from_utf8(event.body).ok()?), usize::MAX).ok()?;
     let facts = if event.kind == Kind::App { application::facts(&rewriter) } else { Facts::of(&rewriter) };
     let facts = facts.ok()?;
     Some(take(&Event { realm: &facts.realm, client: &facts.client, key: facts.key_of(event.id), ..*event }))
@@ -103,27 +103,27 @@ fn read_events(
     records: &mut Records,
 ) -> Result<(), Fault> {
     let text = unstorable::replace(sent.into());
-    let mut json = Jiter::new(text.as_bytes());
-    let mut read_one = |json: &mut Jiter, peek| {
-        let start = json.current_index();
+    let mut source = Transcript::new(&text);
+    let mut read_one = |source: &mut Transcript, peek| {
+        let start = source.index();
         if peek != Peek::Object {
-            json.known_skip(peek)?;
+            source.json.known_skip(peek)?;
             return Err(Fault(start, Problem::NotAnObject));
         }
-        rewriter.read_object(json, MAX_EVENT_BYTES)?;
-        let object = [sent, &text].map(|text| &text[start..json.current_index()]);
+        rewriter.read_object(source, MAX_EVENT_BYTES)?;
+        let object = [&sent[start..source.index()], source.since(start)];
         push_event(rewriter, object, now, in_doubt, records).map_err(|problem| Fault(start, problem))
     };
     // Peeking fails only at the end of the text.
-    while let Ok(peek) = json.peek() {
+    while let Ok(peek) = source.json.peek() {
         if peek == Peek::Array {
-            let mut next = json.known_array()?;
+            let mut next = source.json.known_array()?;
             while let Some(peek) = next {
-                read_one(&mut json, peek)?;
-                next = json.array_step()?;
+                read_one(&mut source, peek)?;
+                next = source.json.array_step()?;
             }
         } else {
-            read_one(&mut json, peek)?;
+            read_one(&mut source, peek)?;
         }
     }
     Ok(())
@@ -164,7 +164,7 @@ fn push_event(
         realm: &facts.realm,
         client: &facts.client,
         key: facts.key_of(&id),
-        body: &body,
+        body: body.as_bytes(),
     });
     if records.bytes().len() > MAX_RECORD_BYTES { Err(Problem::TooManyEvents) } else { Ok(()) }
 }

@@ -28,3 +28,4 @@ pub mod server;
 pub mod spool;
 pub mod subscription;
 pub mod traces;
+mod transcript;

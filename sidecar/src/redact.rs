@@ -10,7 +10,6 @@ mod rules;
 use std::borrow::Cow;
 
 use auditwire_crds::Redact;
-use jiter::JiterError;
 
 use self::copies::Copies;
 use self::pass::Pass;
@@ -35,27 +34,28 @@ impl Redactor {
         let accept = |event: &Event| Accepted::new(source(), accepted.sequence, event);
         let bare = Event { realm: "", client: "", key: "", ..event };
         Cow::Owned(match self.rewrite(&event) {
-            Ok(None) => return Cow::Borrowed(accepted),
-            Ok(Some((body, false))) => accept(&Event { body: &body, ..event }),
-            Ok(Some((body, true))) => {
-                let redacted = Event { body: &body, ..bare };
+            Some((body, _)) if body.as_bytes() == event.body => return Cow::Borrowed(accepted),
+            Some((body, false)) => accept(&Event { body: body.as_bytes(), ..event }),
+            Some((body, true)) => {
+                let redacted = Event { body: body.as_bytes(), ..bare };
                 intake::with_labels_of_body(&redacted, accept).unwrap_or_else(|| accept(&redacted))
             }
             // Intake stores only valid JSON. Should that ever fail, nothing may slip through.
-            Err(_) => accept(&Event { body: br#"{"redacted":true}"#, ..bare }),
+            None => accept(&Event { body: br#"{"redacted":true}"#, ..bare }),
         })
     }
 
-    /// The new body if it differs, and whether a field that labels come from has changed.
-    fn rewrite(&self, event: &Event) -> Result<Option<(Vec<u8>, bool)>, JiterError> {
-        let (mut copies, mut out) = (Copies::default(), Vec::with_capacity(event.body.len() + 128));
+    /// The new body, and whether a field that labels come from has changed.
+    fn rewrite(&self, event: &Event) -> Option<(String, bool)> {
+        let body = str::from_utf8(event.body).ok()?;
+        let (mut copies, mut out) = (Copies::default(), String::with_capacity(body.len() + 128));
         let mut pass = Pass::new(&self.0, &mut copies);
         pass.note_the_realm(event.realm_name());
-        pass.run(event.body, &mut out)?;
+        pass.run(body, &mut out).ok()?;
         if pass.may_have_left_copies_in(&out) {
             pass.turn_to_copies();
-            pass.run(event.body, &mut out)?;
+            pass.run(body, &mut out).ok()?;
         }
-        Ok((out != event.body).then_some((out, pass.has_changed_labels)))
+        Some((out, pass.has_changed_labels))
     }
 }

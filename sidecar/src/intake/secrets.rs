@@ -48,19 +48,25 @@ const LETTERS_BEFORE: [[u32; 32]; 3] = {
 };
 
 /// Case and punctuation are ignored: `api.key`, `apiKey` and `API_KEY` are one name.
+#[inline]
 pub fn is_secret_name(name: &[u8]) -> bool {
-    let backwards = name.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
     // Every field of every event is asked about, and its last few letters clear nearly all.
-    let mut letters = backwards.clone().map(|letter| usize::from(letter % 32));
+    let mut letters = backwards(name).map(|letter| usize::from(letter % 32));
     let last = letters.next().unwrap_or(0);
     let may_precede =
         |letter: usize, table: &[u32; 32]| letters.next().filter(|before| table[letter] & (1 << before) != 0);
-    if LETTERS_BEFORE.iter().try_fold(last, may_precede).is_none() || HARMLESS_NAMES.contains(&name) {
-        return false;
-    }
+    LETTERS_BEFORE.iter().try_fold(last, may_precede).is_some() && is_listed(name) && !HARMLESS_NAMES.contains(&name)
+}
+
+fn backwards(name: &[u8]) -> impl Iterator<Item = &u8> {
+    name.iter().rev().filter(|byte| byte.is_ascii_alphanumeric())
+}
+
+#[cold]
+fn is_listed(name: &[u8]) -> bool {
     let mut tail = [0; LONGEST_NAME];
     let mut start = LONGEST_NAME;
-    for letter in backwards.take(LONGEST_NAME) {
+    for letter in backwards(name).take(LONGEST_NAME) {
         start -= 1;
         tail[start] = letter.to_ascii_lowercase();
     }
@@ -90,8 +96,6 @@ pub fn is_harmless(value: &str) -> bool {
 
 /// A URL with its password and its secret parameters masked, if it has any.
 pub fn mask_url(text: &str) -> Option<String> {
-    // Neither a password nor a parameter comes without one of these.
-    memchr::memchr2(b'@', b'=', text.as_bytes())?;
     let colon = memchr::memchr_iter(b':', text.as_bytes()).find(|colon| text[*colon..].starts_with("://"))?;
     let (scheme, rest) = (&text[..colon], &text[colon + "://".len()..]);
     let (authority, tail) = rest.split_at(rest.find(['/', '?', '#', ';']).unwrap_or(rest.len()));

@@ -1,6 +1,9 @@
 //! Replaces the JSON escapes that parsers and databases choke on: NUL and unpaired surrogates.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 const REPLACEMENT: &str = r"\ufffd";
 const ESCAPE_BYTES: usize = REPLACEMENT.len();
@@ -16,10 +19,13 @@ pub fn replace_surrogates(text: Cow<'_, str>) -> Cow<'_, str> {
 }
 
 fn replace_units(mut text: Cow<'_, str>, nul_too: bool) -> Cow<'_, str> {
+    static UNIT: LazyLock<Finder> = LazyLock::new(|| Finder::new(r"\u"));
     let mut at = 0;
-    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| UNIT.find(rest)) {
         at += found;
-        match code_unit(&text, at) {
+        // `\\u0000` is a backslash and five letters.
+        let backslashes = text.as_bytes()[..=at].iter().rev().take_while(|byte| **byte == b'\\').count();
+        match code_unit(&text, at).filter(|_| backslashes % 2 == 1) {
             Some(0xD800..=0xDBFF) if matches!(code_unit(&text, at + ESCAPE_BYTES), Some(0xDC00..=0xDFFF)) => {
                 at += ESCAPE_BYTES;
             }
@@ -27,7 +33,6 @@ fn replace_units(mut text: Cow<'_, str>, nul_too: bool) -> Cow<'_, str> {
             Some(0 | 0xD800..=0xDFFF) => text.to_mut().replace_range(at..at + ESCAPE_BYTES, REPLACEMENT),
             _ => {}
         }
-        // Stepping over the escaped character keeps `\\u0000`, a backslash and five letters, as it is.
         at += 2;
     }
     text

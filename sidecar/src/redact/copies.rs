@@ -47,15 +47,14 @@ impl Copies {
     }
 
     /// A quick look at JSON as a whole, which spares most events a search of each text.
-    pub fn may_be_in(&self, json: &[u8]) -> bool {
+    pub fn may_be_in(&self, json: &str) -> bool {
         if self.values.len() > MAX_VALUES_AT_A_GLANCE || !self.long.is_empty() {
             return true;
         }
         let json = json.to_ascii_lowercase();
-        let holds = |text: &str| memchr::memmem::find(&json, text.as_bytes()).is_some();
         let may_be_escaped = |letter: char| matches!(letter, '"' | '\\' | '/') || letter.is_control();
-        self.values.iter().any(|value| value.text.contains(may_be_escaped) || holds(&value.text))
-            || (!self.values.is_empty() && holds(r"\u"))
+        self.values.iter().any(|value| value.text.contains(may_be_escaped) || json.contains(&value.text))
+            || (!self.values.is_empty() && json.contains(r"\u"))
     }
 
     /// Call between adding and looking.

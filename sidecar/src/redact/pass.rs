@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{JiterError, Peek};
 
 use super::copies::{Copies, is_uuid};
 use super::rules::{Action, Path, Rules};
-use crate::format::write_json_string;
 use crate::intake::MAX_DEPTH;
+use crate::transcript::{Transcript, quoted};
 
 /// How a field is searched for copies.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,12 +51,22 @@ pub struct Pass<'a> {
     is_collecting: bool,
     path: Path,
     depth: usize,
+    /// How many values and fields have been replaced or dropped.
+    changes: usize,
     pub has_changed_labels: bool,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(rules: &'a Rules, copies: &'a mut Copies) -> Self {
-        Self { rules, copies, is_collecting: true, path: Path::with_room(), depth: 0, has_changed_labels: false }
+        Self {
+            rules,
+            copies,
+            is_collecting: true,
+            path: Path::with_room(),
+            depth: 0,
+            changes: 0,
+            has_changed_labels: false,
+        }
     }
 
     /// A realm that is created or deleted is named only in the path.
@@ -70,7 +80,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub fn may_have_left_copies_in(&self, json: &[u8]) -> bool {
+    pub fn may_have_left_copies_in(&self, json: &str) -> bool {
         self.copies.may_be_in(json)
     }
 
@@ -79,67 +89,62 @@ impl<'a> Pass<'a> {
         self.is_collecting = false;
     }
 
-    pub fn run(&mut self, body: &[u8], out: &mut Vec<u8>) -> Result<(), JiterError> {
+    pub fn run(&mut self, body: &str, out: &mut String) -> Result<(), JiterError> {
         out.clear();
-        self.object(&mut Jiter::new(body), None, out)
+        let mut source = Transcript::new(body);
+        self.object(&mut source, None, out).map(|()| source.catch_up(out))
     }
 
-    fn object(&mut self, json: &mut Jiter, outer: Option<Action>, out: &mut Vec<u8>) -> Result<(), JiterError> {
-        out.push(b'{');
-        let first = out.len();
-        let mut next = json.next_object()?;
-        while let Some(name) = next {
-            let field = out.len();
-            out.extend((field > first).then_some(b','));
-            write_json_string(out, name);
-            out.push(b':');
-            let is_label =
-                self.path.depth() == 0 && !matches!(name, "details" | "representation" | "ipAddress" | "data");
-            self.path.push(name);
+    fn object(&mut self, source: &mut Transcript, outer: Option<Action>, out: &mut String) -> Result<(), JiterError> {
+        let mut members = source.members(out);
+        while let Some(member) = source.next_member(out, &mut members)? {
+            self.path.push(&member.name);
             let own = self.rules.action_for(&self.path).filter(|_| !self.path.is_essential());
-            let peek = json.peek()?;
-            let (start, written) = (json.current_index(), out.len());
+            let is_label = match (self.path.depth(), &*member.name) {
+                (1, b"details" | b"representation" | b"ipAddress" | b"data") => false,
+                (1, _) => member.value != Peek::Object || own.is_some(),
+                (depth, name) => depth == 2 && name == b"clientId",
+            };
             // What is dropped whole is not a value to look for, but a named field inside it is.
             let action = own.or(outer.filter(|action| *action == Action::Pseudonymize));
-            let outcome = self.value(json, peek, action, own.is_some(), out);
+            let changes = self.changes;
+            let outcome = self.value(source, member.value, action, own.is_some(), out);
             self.path.pop();
             outcome?;
             if own == Some(Action::Drop) {
-                out.truncate(field);
+                source.drop_member(out, &member);
+                self.changes += 1;
             }
-            self.has_changed_labels |= is_label && out.get(written..) != Some(json.slice_to_current(start));
-            next = json.next_key()?;
+            self.has_changed_labels |= is_label && self.changes > changes;
         }
-        out.push(b'}');
         Ok(())
     }
 
     fn value(
         &mut self,
-        json: &mut Jiter,
+        source: &mut Transcript,
         peek: Peek,
         action: Option<Action>,
         is_named: bool,
-        out: &mut Vec<u8>,
+        out: &mut String,
     ) -> Result<(), JiterError> {
-        let start = json.current_index();
+        let start = source.index();
         let replacement = match peek {
             Peek::Object | Peek::Array if self.depth > MAX_DEPTH => {
-                json.known_skip(peek)?;
+                source.json.known_skip(peek)?;
                 Some(self.rules.replacement(Action::Drop, ""))
             }
-            Peek::Object => return self.nested(|pass| pass.object(json, action, out)),
-            Peek::Array => return self.nested(|pass| pass.array(json, action, is_named, out)),
-            Peek::String => self.text(json.known_str()?, action, is_named),
+            Peek::Object => return self.nested(|pass| pass.object(source, action, out)),
+            Peek::Array => return self.nested(|pass| pass.array(source, action, is_named, out)),
+            Peek::String => self.text(&source.string()?.0, action, is_named),
             _ => {
-                json.known_skip(peek)?;
-                let digits = || String::from_utf8_lossy(json.slice_to_current(start));
-                action.filter(|_| peek.is_num()).map(|action| self.redact(&digits(), action, is_named))
+                source.json.known_skip(peek)?;
+                action.filter(|_| peek.is_num()).map(|action| self.redact(source.since(start), action, is_named))
             }
         };
-        match replacement {
-            Some(text) => write_json_string(out, &text),
-            None => out.extend_from_slice(json.slice_to_current(start)),
+        if let Some(text) = replacement {
+            source.replace(out, start, &quoted(&text));
+            self.changes += 1;
         }
         Ok(())
     }
@@ -153,19 +158,16 @@ impl<'a> Pass<'a> {
 
     fn array(
         &mut self,
-        json: &mut Jiter,
+        source: &mut Transcript,
         action: Option<Action>,
         is_named: bool,
-        out: &mut Vec<u8>,
+        out: &mut String,
     ) -> Result<(), JiterError> {
-        out.push(b'[');
-        let mut next = json.known_array()?;
+        let mut next = source.next_item(out, true)?;
         while let Some(peek) = next {
-            self.value(json, peek, action, is_named, out)?;
-            next = json.array_step()?;
-            out.extend(next.map(|_| b','));
+            self.value(source, peek, action, is_named, out)?;
+            next = source.next_item(out, false)?;
         }
-        out.push(b']');
         Ok(())
     }
 
@@ -218,10 +220,13 @@ impl<'a> Pass<'a> {
     /// `None` if the text is not JSON; otherwise what takes its place, if anything does.
     fn embedded(&mut self, text: &str, action: Option<Action>) -> Option<Option<String>> {
         let storable = crate::intake::storable(Cow::Borrowed(text));
-        let (mut json, mut out) = (Jiter::new(storable.as_bytes()), Vec::with_capacity(text.len()));
-        let peek = json.peek().ok()?;
-        self.value(&mut json, peek, action, false, &mut out).and_then(|()| json.finish()).ok()?;
-        Some(String::from_utf8(out).ok().filter(|json| json != text))
+        let (mut source, mut out) = (Transcript::new(&storable), String::with_capacity(text.len()));
+        let peek = source.json.peek().ok()?;
+        source.begin();
+        self.value(&mut source, peek, action, false, &mut out).ok()?;
+        source.catch_up(&mut out);
+        source.json.finish().ok()?;
+        Some(Some(out).filter(|json| json != text))
     }
 }
 

@@ -3,7 +3,6 @@
 use auditwire_crds::Redact;
 use ring::hmac;
 
-const PSEUDONYM_BYTES: usize = 16;
 /// They say which event this is.
 const ESSENTIAL: [&str; 11] = [
     "id",
@@ -53,13 +52,13 @@ impl Path {
 
     pub fn of(name: &str) -> Self {
         let mut path = Self::with_room();
-        path.push(name);
+        path.push(name.as_bytes());
         path
     }
 
-    pub fn push(&mut self, name: &str) {
+    pub fn push(&mut self, name: &[u8]) {
         self.starts.push(self.letters.len());
-        let significant = name.bytes().filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric());
+        let significant = name.iter().filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric());
         self.letters.extend(significant.map(|byte| byte.to_ascii_lowercase()));
     }
 
@@ -125,7 +124,10 @@ impl Rules {
     pub fn replacement(&self, action: Action, value: &str) -> String {
         match action {
             Action::Drop => "*".repeat(10),
-            Action::Pseudonymize => hex::encode(&hmac::sign(&self.key, value.as_bytes()).as_ref()[..PSEUDONYM_BYTES]),
+            Action::Pseudonymize => {
+                let tag = hmac::sign(&self.key, value.as_bytes());
+                format!("{:032x}", u128::from_be_bytes(tag.as_ref().first_chunk().copied().unwrap_or_default()))
+            }
         }
     }
 }
