@@ -13,7 +13,7 @@ proptest! {
     #[test]
     fn lines_read_back_as_written(transaction: u64, json in "[^\n]*", from: i64, to: i64) {
         for (body, expected) in [
-            (format!("E {transaction} {json}"), Line::Event { transaction, json: &json }),
+            (format!("E {transaction} {json}"), Line::Event { transaction, json: json.as_bytes() }),
             (format!("C {transaction}"), Line::Commit { transaction }),
             (format!("R {transaction}"), Line::Rollback { transaction }),
             (format!("M {transaction} {from} {to}"), Line::Missed { count: transaction, from, to }),

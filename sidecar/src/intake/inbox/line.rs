@@ -1,5 +1,7 @@
 //! One line of an inbox file: `<CRC-32C of the body, 8 hex digits> <body>\n`.
 
+use std::str::FromStr;
+
 use auditwire_crds::ListenerHello;
 
 use crate::host::Millis;
@@ -12,7 +14,7 @@ pub enum Line<'a> {
     Hello(ListenerHello),
     Event {
         transaction: u64,
-        json: &'a str,
+        json: &'a [u8],
     },
     Commit {
         transaction: u64,
@@ -33,28 +35,49 @@ pub enum Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn parse(line: &'a [u8]) -> Self {
-        if line.starts_with(b" ") { Self::Erased } else { Self::parse_legible(line).unwrap_or(Self::Damaged) }
+        let is_sound = |(checksum, body)| hex::FromHex::from_hex(checksum) == Ok(crc32c::crc32c(body).to_be_bytes());
+        match line {
+            [b' ', ..] => Self::Erased,
+            _ if split(line).is_some_and(is_sound) => Self::parse_sound(line),
+            _ => Self::Damaged,
+        }
     }
 
-    fn parse_legible(line: &'a [u8]) -> Option<Self> {
-        let (checksum, body) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_once(' ')?;
-        if u32::from_str_radix(checksum, 16).ok()? != crc32c::crc32c(body.as_bytes()) {
-            return None;
-        }
-        Some(match body.split_once(' ')? {
-            ("H", json) => Self::Hello(serde_json::from_str(json).ok()?),
-            ("E", rest) => {
-                let (transaction, json) = rest.split_once(' ')?;
-                Self::Event { transaction: transaction.parse().ok()?, json }
+    /// For a line whose checksum has been found right.
+    pub fn parse_sound(line: &'a [u8]) -> Self {
+        split(line).and_then(|(_, body)| Self::of_body(body)).unwrap_or(Self::Damaged)
+    }
+
+    fn of_body(body: &'a [u8]) -> Option<Self> {
+        let (kind, rest) = first_word(body)?;
+        Some(match kind {
+            b"H" => Self::Hello(serde_json::from_slice(rest).ok()?),
+            b"E" => {
+                let (transaction, json) = first_word(rest)?;
+                Self::Event { transaction: number(transaction)?, json }
             }
-            ("C", transaction) => Self::Commit { transaction: transaction.parse().ok()? },
-            ("R", transaction) => Self::Rollback { transaction: transaction.parse().ok()? },
-            ("M", rest) => {
-                let (count, times) = rest.split_once(' ')?;
-                let (from, to) = times.split_once(' ')?;
-                Self::Missed { count: count.parse().ok()?, from: from.parse().ok()?, to: to.parse().ok()? }
+            b"C" => Self::Commit { transaction: number(rest)? },
+            b"R" => Self::Rollback { transaction: number(rest)? },
+            b"M" => {
+                let (count, times) = first_word(rest)?;
+                let (from, to) = first_word(times)?;
+                Self::Missed { count: number(count)?, from: number(from)?, to: number(to)? }
             }
             _ => return None,
         })
     }
+}
+
+/// Into the checksum and the body.
+fn split(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    first_word(line.strip_suffix(b"\n")?)
+}
+
+fn first_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let end = text.iter().position(|byte| *byte == b' ')?;
+    Some((&text[..end], &text[end + 1..]))
+}
+
+fn number<T: FromStr>(digits: &[u8]) -> Option<T> {
+    str::from_utf8(digits).ok()?.parse().ok()
 }

@@ -1,14 +1,16 @@
-//! One inbox file, read a line at a time while its writer may still be appending.
+//! One inbox file, read a stretch at a time while its writer may still be appending.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use super::line;
+use super::line::{self, Line};
 use super::transactions::Span;
 
-const BUFFER_BYTES: usize = 64 << 10;
+/// Of lines that are read again.
+const LOOK_AHEAD_BYTES: u64 = 64 << 10;
 /// Transactions commit in nearly, but not quite, the order of their events.
 const LOOK_BACK_BYTES: u64 = 4 << 10;
 
@@ -28,51 +30,82 @@ pub struct Window {
     segment: u64,
     offset: u64,
     bytes: Vec<u8>,
+    /// Its lines were checked when they were first read, but these are other bytes.
+    is_read_again: bool,
+}
+
+impl Window {
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = (Span, &[u8])> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let rest = self.bytes.get(start..).filter(|rest| !rest.is_empty())?;
+            let line = memchr::memchr(b'\n', rest).map_or(rest, |end| &rest[..=end]);
+            let span = Span { segment: self.segment, offset: self.offset + start as u64, bytes: line.len() };
+            start += line.len();
+            Some((span, line))
+        })
+    }
+
+    fn get(&self, span: Span) -> Option<&[u8]> {
+        let start = span.offset.checked_sub(self.offset).filter(|_| span.segment == self.segment)?;
+        self.bytes.get(start as usize..)?.get(..span.bytes)
+    }
 }
 
 pub struct Segment {
-    lines: BufReader<File>,
+    file: File,
+    counter: u64,
     next_line: u64,
 }
 
 impl Segment {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let file = OpenOptions::new().read(true).write(true).open(path)?;
-        Ok(Self { lines: BufReader::with_capacity(BUFFER_BYTES, file), next_line: 0 })
+    pub fn open(path: &Path, counter: u64) -> io::Result<Self> {
+        Ok(Self { file: OpenOptions::new().read(true).write(true).open(path)?, counter, next_line: 0 })
     }
 
-    /// Reads the next whole line, or as much as any line may hold, and returns its offset.
-    pub fn read_line(&mut self, line: &mut Vec<u8>) -> io::Result<Option<u64>> {
-        line.clear();
-        let outcome = (&mut self.lines).take(line::MAX_BYTES as u64).read_until(b'\n', line);
-        let offset = self.next_line;
-        if line.ends_with(b"\n") || line.len() == line::MAX_BYTES {
-            self.next_line += line.len() as u64;
-            return Ok(Some(offset));
+    /// Reads the whole lines among the next `wanted` bytes, or else one longer line, or as much as any line may hold.
+    /// Also returns whether more lines may follow.
+    pub fn read_on(&mut self, mut wanted: usize) -> io::Result<(Window, bool)> {
+        let size = self.file.metadata()?.len().max(self.next_line);
+        loop {
+            let end = size.min(self.next_line + wanted as u64);
+            let mut window = self.read(self.next_line..end)?;
+            match memchr::memrchr(b'\n', &window.bytes) {
+                Some(last) => window.bytes.truncate(last + 1),
+                None if window.size() >= line::MAX_BYTES => {}
+                None if end == size => window.bytes.clear(),
+                None => {
+                    wanted = line::MAX_BYTES.min(2 * wanted);
+                    continue;
+                }
+            }
+            self.next_line += window.size() as u64;
+            return Ok((window, end < size));
         }
-        if !line.is_empty() {
-            self.lines.seek(SeekFrom::Start(offset))?;
-        }
-        outcome.map(|_| None)
     }
 
-    /// A line that was read before. Its neighbours are mostly wanted next, so they are read with it.
-    pub fn line_at<'a>(&self, span: Span, window: &'a mut Window) -> io::Result<&'a [u8]> {
-        let end = span.offset + span.bytes as u64;
-        if window.segment != span.segment
-            || span.offset < window.offset
-            || end > window.offset + window.bytes.len() as u64
-        {
-            let offset = span.offset.saturating_sub(LOOK_BACK_BYTES.min(window.bytes.len() as u64));
-            let mut bytes = std::mem::take(&mut window.bytes);
-            bytes.resize((end.max(self.next_line.min(offset + BUFFER_BYTES as u64)) - offset) as usize, 0);
-            self.lines.get_ref().read_exact_at(&mut bytes, offset)?;
-            *window = Window { segment: span.segment, offset, bytes };
+    /// A line that was sound when it was first read. If the window lacks it, its neighbours are mostly wanted next.
+    pub fn line_at<'a>(&self, span: Span, window: &'a mut Window) -> io::Result<Line<'a>> {
+        if window.get(span).is_none() {
+            let start = span.offset.saturating_sub(LOOK_BACK_BYTES);
+            let end = self.next_line.min(start + LOOK_AHEAD_BYTES).max(span.offset + span.bytes as u64);
+            *window = Window { is_read_again: true, ..self.read(start..end)? };
         }
-        Ok(&window.bytes[(span.offset - window.offset) as usize..][..span.bytes])
+        let text = window.get(span).unwrap_or_default();
+        Ok(if window.is_read_again { Line::parse(text) } else { Line::parse_sound(text) })
+    }
+
+    fn read(&self, range: Range<u64>) -> io::Result<Window> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.file.read_exact_at(&mut bytes, range.start)?;
+        Ok(Window { segment: self.counter, offset: range.start, bytes, is_read_again: false })
     }
 
     pub fn overwrite(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.lines.get_ref().write_all_at(bytes, offset)
+        self.file.write_all_at(bytes, offset)
     }
 }

@@ -23,6 +23,8 @@ pub enum Fate {
     /// Act on the line, then erase it.
     Accept,
     AcceptInDoubt,
+    /// Count it as a lost event, then erase it.
+    Lose,
     Erase,
 }
 
@@ -42,7 +44,8 @@ impl Transactions {
             }
             Line::Commit { transaction } => self.mark(transaction, Fate::Accept, span),
             Line::Rollback { transaction } => self.mark(transaction, Fate::Erase, span),
-            Line::Missed { .. } | Line::Damaged => self.decided.push_back((span, Fate::Accept)),
+            Line::Missed { .. } => self.decided.push_back((span, Fate::Accept)),
+            Line::Damaged => self.decided.push_back((span, Fate::Lose)),
             Line::Hello(_) | Line::Erased => {}
         }
     }
@@ -72,7 +75,7 @@ mod tests {
     fn a_late_mark_puts_its_events_in_doubt_once() {
         let span = |offset| Span { segment: 0, offset, bytes: 1 };
         let (mut transactions, start) = (Transactions::default(), Instant::now());
-        transactions.read(&Line::Event { transaction: 7, json: "{}" }, span(0), start);
+        transactions.read(&Line::Event { transaction: 7, json: b"{}" }, span(0), start);
 
         transactions.give_up(true, start + MARK_DEADLINE / 2);
         assert!(transactions.decided.is_empty() && transactions.needs(0));

@@ -76,9 +76,8 @@ impl Writer {
 
     /// Spools one batch. After a failure the same lines are tried again.
     pub async fn spool_some(&mut self, spool: &Spool, health: &watch::Sender<InboxHealth>) -> io::Result<Backlog> {
-        let batch_bytes = spool.batch_bytes();
-        let unread =
-            if self.transactions.decided.is_empty() { self.read_lines(batch_bytes)? } else { Backlog::Remains };
+        let (batch_bytes, mut window) = (spool.batch_bytes(), Window::default());
+        let unread = if self.is_waiting() { Backlog::Remains } else { self.read_lines(batch_bytes, &mut window)? };
 
         let mut bytes = 0;
         let fits = |(span, _): &&(Span, Fate)| {
@@ -86,7 +85,7 @@ impl Writer {
             bytes - span.bytes < batch_bytes
         };
         let batch: Vec<_> = self.transactions.decided.iter().take_while(fits).copied().collect();
-        let (records, gaps) = self.load(&batch, spool)?;
+        let (records, gaps) = self.load(&batch, window, spool)?;
         spool.append(records).await.map_err(io::Error::other)?;
         for gap in gaps {
             health.send_modify(|health| health.missed = health.missed.saturating_add(gap.count));
@@ -98,33 +97,27 @@ impl Writer {
         Ok(if self.transactions.decided.is_empty() { unread } else { Backlog::Remains })
     }
 
-    fn read_lines(&mut self, mut budget: usize) -> io::Result<Backlog> {
-        let (now, mut text) = (Instant::now(), Vec::new());
-        let newest = self.segments.last_key_value().map(|(counter, _)| *counter);
+    /// Leaves what it read last in `window`.
+    fn read_lines(&mut self, mut budget: usize, window: &mut Window) -> io::Result<Backlog> {
+        let (now, newest) = (Instant::now(), self.segments.last_key_value().map(|(counter, _)| *counter));
         for (&counter, segment) in self.segments.range_mut(self.reading..) {
-            let segment = match segment {
-                Some(segment) => Some(segment),
-                None => existing(Segment::open(&self.dir.join(segment::name(&self.id, counter))))?
-                    .map(|opened| segment.insert(opened)),
-            };
+            require_known_format(self.hello.as_ref())?;
+            if segment.is_none() {
+                *segment = existing(Segment::open(&self.dir.join(segment::name(&self.id, counter)), counter))?;
+            }
             if let Some(segment) = segment {
-                while self.hello.as_ref().is_none_or(|hello| hello.format == line::FORMAT) {
-                    let Some(offset) = segment.read_line(&mut text)? else { break };
-                    match Line::parse(&text) {
-                        Line::Hello(hello) => self.hello = Some(hello),
-                        line => {
-                            self.transactions.read(&line, Span { segment: counter, offset, bytes: text.len() }, now)
-                        }
-                    }
-                    budget = budget.saturating_sub(text.len());
-                    if budget == 0 {
-                        return Ok(Backlog::Remains);
+                let has_more;
+                (*window, has_more) = segment.read_on(budget)?;
+                for (span, text) in window.lines() {
+                    match Line::parse(text) {
+                        Line::Hello(hello) => require_known_format(Some(self.hello.insert(hello)))?,
+                        line => self.transactions.read(&line, span, now),
                     }
                 }
-            }
-            if let Some(hello) = self.hello.as_ref().filter(|hello| hello.format != line::FORMAT) {
-                let problem = format!("the listener writes inbox format {}: upgrade the dispatcher", hello.format);
-                return Err(io::Error::other(problem));
+                budget = budget.saturating_sub(window.size());
+                if has_more || budget == 0 {
+                    return Ok(Backlog::Remains);
+                }
             }
             // A writer never returns to a segment. A line that it left unfinished was never committed.
             if !self.alive || Some(counter) != newest {
@@ -139,16 +132,22 @@ impl Writer {
         self.segments.get(&counter).and_then(Option::as_ref).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    fn load(&self, batch: &[(Span, Fate)], spool: &Spool) -> io::Result<(Records, Vec<Gap>)> {
+    fn load(&self, batch: &[(Span, Fate)], mut window: Window, spool: &Spool) -> io::Result<(Records, Vec<Gap>)> {
         let bytes: usize = batch.iter().map(|(span, _)| span.bytes).sum();
         let (mut records, mut rewriter) = (Records::with_capacity(bytes + bytes / 4), Rewriter::default());
-        let mut window = Window::default();
         let (mut gaps, mut unreadable, now) = (Vec::new(), 0, spool.now());
-        for &(span, fate) in batch.iter().filter(|(_, fate)| *fate != Fate::Erase) {
-            match Line::parse(self.segment(span.segment)?.line_at(span, &mut window)?) {
+        for &(span, fate) in batch {
+            let line = match fate {
+                Fate::Erase => continue,
+                Fate::Lose => Line::Damaged,
+                Fate::Accept | Fate::AcceptInDoubt => self.segment(span.segment)?.line_at(span, &mut window)?,
+            };
+            match line {
                 Line::Event { json, .. } => {
-                    let outcome = read_events(json, now, fate == Fate::AcceptInDoubt, &mut rewriter, &mut records);
-                    unreadable += u64::from(outcome.is_err());
+                    let in_doubt = fate == Fate::AcceptInDoubt;
+                    let text = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(json);
+                    let outcome = text.map(|text| read_events(&text, now, in_doubt, &mut rewriter, &mut records));
+                    unreadable += u64::from(!matches!(outcome, Some(Ok(()))));
                 }
                 Line::Missed { count, from, to } => {
                     gaps.push(Gap { cause: GapCause::InboxOverflow, count, from: Some(from), to })
@@ -189,5 +188,14 @@ impl Writer {
             existing(std::fs::remove_file(self.lock_path()))?;
         }
         Ok(())
+    }
+}
+
+fn require_known_format(hello: Option<&ListenerHello>) -> io::Result<()> {
+    match hello.map(|hello| hello.format) {
+        None | Some(line::FORMAT) => Ok(()),
+        Some(other) => {
+            Err(io::Error::other(format!("the listener writes inbox format {other}: upgrade the dispatcher")))
+        }
     }
 }
