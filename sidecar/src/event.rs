@@ -148,6 +148,20 @@ impl Records {
         let mut rest = self.bytes.as_slice();
         std::iter::from_fn(move || rest.split_off(..first_record(rest)?.len()))
     }
+
+    /// Runs of whole records, with their counts. Each but the last has at least `bytes`.
+    pub fn runs(&self, bytes: usize) -> impl Iterator<Item = (&[u8], u32)> {
+        let mut rest = self.bytes.as_slice();
+        std::iter::from_fn(move || {
+            let (mut end, mut count) = (0, 0);
+            while end < bytes
+                && let Some(record) = first_record(&rest[end..])
+            {
+                (end, count) = (end + record.len(), count + 1);
+            }
+            rest.split_off(..end).zip(Some(count).filter(|count| *count > 0))
+        })
+    }
 }
 
 /// An event that owns its bytes, with where and as which number it was accepted.
@@ -166,7 +180,12 @@ impl Accepted {
         Self { source, sequence, record: record.into() }
     }
 
-    #[allow(clippy::expect_used, reason = "the record was encoded by `new`")]
+    /// The record must be one that has been decoded.
+    pub(crate) fn of_record(source: std::sync::Arc<str>, sequence: u64, record: &[u8]) -> Self {
+        Self { source, sequence, record: record.into() }
+    }
+
+    #[allow(clippy::expect_used, reason = "the record was encoded by `new`, or decoded before")]
     pub fn event(&self) -> Event<'_> {
         Event::decode(&self.record).expect("an encoded event decodes")
     }

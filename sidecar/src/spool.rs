@@ -23,6 +23,7 @@ mod ledgers;
 mod log;
 mod progress;
 mod reader;
+mod recent;
 mod reserve;
 mod scan;
 mod sequences;

@@ -123,11 +123,13 @@ impl<'a> Feed<'a> {
                     break;
                 }
                 match reader.step()? {
-                    Step::Event { sequence, event, source, accepted } if progress.read(*risks, sequence, &event) => {
+                    Step::Event { sequence, event, record, source, accepted }
+                        if progress.read(*risks, sequence, &event) =>
+                    {
                         if self.already_dead.contains(&sequence) {
                             progress.give_up(sequence, Absence::DeadLetter);
                         } else {
-                            let owned = Accepted::new(Arc::clone(source), sequence, &event);
+                            let owned = Accepted::of_record(Arc::clone(source), sequence, record);
                             let mut item = Item { accepted: Some(accepted), ..Item::new(Origin::Spool, owned, &event) };
                             if let Some(chainer) = &mut self.chainer {
                                 chainer.stamp(&mut progress, &mut item, None);

@@ -49,8 +49,12 @@ impl Header {
     /// The source and the records of the frame at the start of `bytes`, if it is whole.
     pub fn open<'a>(&self, bytes: &'a [u8]) -> Option<(&'a str, &'a [u8])> {
         let payload = bytes.get(HEADER_BYTES..self.frame_bytes())?;
-        let (source_bytes, rest) =
-            payload.split_first().filter(|_| crc32c::crc32c(payload) == self.payload_checksum)?;
+        self.open_unchecked(bytes).filter(|_| crc32c::crc32c(payload) == self.payload_checksum)
+    }
+
+    /// For a frame that has never left memory.
+    pub fn open_unchecked<'a>(&self, bytes: &'a [u8]) -> Option<(&'a str, &'a [u8])> {
+        let (source_bytes, rest) = bytes.get(HEADER_BYTES..self.frame_bytes())?.split_first()?;
         let (source, records) = rest.split_at_checked(usize::from(*source_bytes))?;
         Some((str::from_utf8(source).ok()?, records))
     }

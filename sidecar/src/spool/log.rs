@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::Options;
+use super::recent::{Recent, Stretch};
 use super::scan::{Found, Scan};
 use crate::host::{File, SharedHost, existing};
 
@@ -29,6 +30,7 @@ pub struct Log {
     pub(super) dir: PathBuf,
     damaged_dir: PathBuf,
     segments: Mutex<VecDeque<Segment>>,
+    recent: Mutex<Recent>,
     /// The next sequence to be given out.
     head: watch::Sender<u64>,
     damaged: Mutex<BTreeSet<String>>,
@@ -45,7 +47,8 @@ impl Log {
             .collect();
         files.sort_unstable();
         let damaged = Mutex::new(host.list(&damaged_dir)?.into_iter().map(|(name, _)| name).collect());
-        let log = Self { host, dir, damaged_dir, segments: Mutex::default(), head: watch::Sender::new(1), damaged };
+        let (segments, recent) = Default::default();
+        let log = Self { host, dir, damaged_dir, segments, recent, head: watch::Sender::new(1), damaged };
 
         let mut segments: VecDeque<_> =
             files.windows(2).map(|pair| Segment { first: pair[0].0, end: pair[1].0, bytes: pair[0].1 }).collect();
@@ -60,10 +63,10 @@ impl Log {
     }
 
     fn cut_torn_tail(&self, first: u64, file_bytes: u64) -> io::Result<Segment> {
-        let mut scan = Scan::new(self.host.open(&self.path(first))?);
+        let mut scan = Scan::open(self, first)?;
         let mut segment = Segment { first, end: first, bytes: 0 };
         loop {
-            match scan.peek(file_bytes)? {
+            match scan.peek(self, file_bytes)? {
                 Found::Frame(header) => {
                     scan.offset += header.frame_bytes() as u64;
                     (segment.end, segment.bytes) = (segment.end.max(header.end), scan.offset);
@@ -121,8 +124,18 @@ impl Log {
         segments.get(segments.partition_point(|segment| segment.end <= sequence)).copied()
     }
 
-    /// Shows readers a new or grown segment.
-    pub(super) fn publish(&self, segment: Segment) {
+    /// At least `wanted` bytes of a segment from `offset` on, if they are still in memory.
+    pub(super) fn recent(&self, segment: u64, offset: u64, wanted: usize) -> Option<Arc<Stretch>> {
+        self.recent.lock().find(segment, offset, wanted)
+    }
+
+    pub(super) fn forget_recent(&self) {
+        *self.recent.lock() = Recent::default();
+    }
+
+    /// Shows readers a new or grown segment, and what it has grown by.
+    pub(super) fn publish(&self, segment: Segment, growth: Recent) {
+        self.recent.lock().append(growth);
         let mut segments = self.segments.lock();
         segments.pop_back_if(|newest| newest.first == segment.first);
         segments.push_back(segment);

@@ -13,15 +13,13 @@ pub enum Step<'a> {
     Event {
         sequence: u64,
         event: Event<'a>,
+        /// What `event` was decoded from.
+        record: &'a [u8],
         source: &'a Arc<str>,
         accepted: Millis,
     },
     /// These sequences were dropped or damaged. The events around them bound when they were accepted.
-    Lost {
-        sequences: Range<u64>,
-        after: Option<Millis>,
-        before: Millis,
-    },
+    Lost { sequences: Range<u64>, after: Option<Millis>, before: Millis },
     /// Nothing more, for now.
     End,
 }
@@ -29,8 +27,7 @@ pub enum Step<'a> {
 pub struct Reader {
     log: Arc<Log>,
     next: u64,
-    /// With the first sequence of its segment.
-    scan: Option<(u64, Scan)>,
+    scan: Option<Scan>,
     /// What is left of the current frame: sequences, and where their records are.
     sequences: Range<u64>,
     records: Range<u64>,
@@ -69,13 +66,13 @@ impl Reader {
         self.next += 1;
         let mut record = None;
         while self.sequences.start <= sequence {
-            record = self.scan.as_ref().and_then(|(_, scan)| first_record(scan.loaded(self.records.clone())));
+            record = self.scan.as_ref().and_then(|scan| first_record(scan.loaded(self.records.clone())));
             self.records.start += record.map_or(0, |record| record.len() as u64);
             self.sequences.start += 1;
         }
         let accepted = self.accepted.unwrap_or_default();
-        Ok(match record.and_then(Event::decode) {
-            Some(event) => Step::Event { sequence, event, source: &self.source, accepted },
+        Ok(match record.zip(record.and_then(Event::decode)) {
+            Some((record, event)) => Step::Event { sequence, event, record, source: &self.source, accepted },
             None => Step::Lost { sequences: sequence..self.next, after: self.accepted, before: accepted },
         })
     }
@@ -98,15 +95,14 @@ impl Reader {
     }
 
     fn enter_frame_of(&mut self, segment: Segment) -> io::Result<Option<Step<'static>>> {
-        if self.scan.as_ref().is_none_or(|(first, _)| *first != segment.first) {
-            let file = existing(self.log.host.open(&self.log.path(segment.first)))?;
-            self.scan = file.map(|file| (segment.first, Scan::new(file)));
+        if self.scan.as_ref().is_none_or(|scan| scan.segment != segment.first) {
+            self.scan = existing(Scan::open(&self.log, segment.first))?;
         }
-        let Some((_, scan)) = &mut self.scan else { return Ok(Some(self.lose_until(segment.end, None))) };
+        let Some(scan) = &mut self.scan else { return Ok(Some(self.lose_until(segment.end, None))) };
         let start = scan.offset;
-        let found = scan.peek(segment.bytes).and_then(|found| match found {
+        let found = scan.peek(&self.log, segment.bytes).and_then(|found| match found {
             Found::Frame(header) if (header.first..header.end).contains(&self.next) => {
-                scan.load(start, header.frame_bytes(), segment.bytes).map(|_| found)
+                scan.load(&self.log, start, header.frame_bytes(), segment.bytes).map(|_| found)
             }
             _ => Ok(found),
         });
@@ -137,7 +133,7 @@ impl Reader {
             return Ok(None);
         }
         let end = header.end.min(segment.end);
-        let Some((source, records)) = header.open(scan.loaded(start..scan.offset)) else {
+        let Some((source, records)) = scan.frame(start, &header) else {
             self.log.keep_aside(segment.first, &*scan.file, start..scan.offset);
             return Ok(Some(self.lose_until(end, Some(header.accepted))));
         };

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::frame::{HEADER_BYTES, Header, MAGIC};
+use super::log::Log;
+use super::recent::Stretch;
 use crate::host::File;
 
 const READ_AHEAD_BYTES: usize = 128 << 10;
@@ -20,22 +22,23 @@ pub enum Found {
 
 pub struct Scan {
     pub file: Arc<dyn File>,
+    /// The segment's first sequence.
+    pub segment: u64,
     pub offset: u64,
-    buffer: Vec<u8>,
-    buffered: Range<u64>,
+    loaded: Arc<Stretch>,
 }
 
 impl Scan {
-    pub fn new(file: Arc<dyn File>) -> Self {
-        Self { file, offset: 0, buffer: Vec::new(), buffered: 0..0 }
+    pub fn open(log: &Log, segment: u64) -> io::Result<Self> {
+        Ok(Self { file: log.host.open(&log.path(segment))?, segment, offset: 0, loaded: Arc::default() })
     }
 
     /// Looks at `offset`, reading nothing past `limit`.
-    pub fn peek(&mut self, limit: u64) -> io::Result<Found> {
+    pub fn peek(&mut self, log: &Log, limit: u64) -> io::Result<Found> {
         let start = self.offset;
         let mut at = start;
         while at + HEADER_BYTES as u64 <= limit {
-            let bytes = self.load(at, HEADER_BYTES, limit)?;
+            let bytes = self.load(log, at, HEADER_BYTES, limit)?;
             match Header::decode(bytes) {
                 Some(_) if at > start => return Ok(self.skip_to(at)),
                 Some(header) if at + header.frame_bytes() as u64 <= limit => return Ok(Found::Frame(header)),
@@ -51,22 +54,33 @@ impl Scan {
     }
 
     /// At least `wanted` bytes from `at` on.
-    pub fn load(&mut self, at: u64, wanted: usize, limit: u64) -> io::Result<&[u8]> {
-        if at < self.buffered.start || at + wanted as u64 > self.buffered.end {
-            let bytes = wanted.max(READ_AHEAD_BYTES.min(limit.saturating_sub(at) as usize));
-            // Growing only, short of giving back what a huge event took, saves clearing it each time.
-            self.buffer.truncate(bytes.max(2 * READ_AHEAD_BYTES));
-            self.buffer.shrink_to(bytes.max(2 * READ_AHEAD_BYTES));
-            self.buffer.resize(bytes.max(self.buffer.len()), 0);
-            self.buffered = at..at;
-            self.file.read(at, &mut self.buffer[..bytes])?;
-            self.buffered.end += bytes as u64;
+    pub fn load(&mut self, log: &Log, at: u64, wanted: usize, limit: u64) -> io::Result<&[u8]> {
+        if self.loaded.from(at, wanted).is_none() {
+            self.loaded = match log.recent(self.segment, at, wanted) {
+                Some(stretch) => stretch,
+                None => self.read(at, wanted.max(READ_AHEAD_BYTES.min(limit.saturating_sub(at) as usize)))?,
+            };
         }
-        Ok(self.loaded(at..self.buffered.end))
+        Ok(self.loaded.from(at, wanted).unwrap_or_default())
+    }
+
+    fn read(&mut self, offset: u64, count: usize) -> io::Result<Arc<Stretch>> {
+        // Using the last buffer again saves clearing a new one.
+        let mut bytes = Arc::into_inner(std::mem::take(&mut self.loaded)).unwrap_or_default().bytes;
+        bytes.resize(count, 0);
+        bytes.shrink_to(2 * READ_AHEAD_BYTES);
+        self.file.read(offset, &mut bytes)?;
+        Ok(Arc::new(Stretch { offset, bytes, is_original: false }))
     }
 
     /// Part of what was loaded last.
     pub fn loaded(&self, range: Range<u64>) -> &[u8] {
-        &self.buffer[(range.start - self.buffered.start) as usize..(range.end - self.buffered.start) as usize]
+        &self.loaded.bytes[(range.start - self.loaded.offset) as usize..(range.end - self.loaded.offset) as usize]
+    }
+
+    /// The source and the records of the loaded frame at `start`, unless it is damaged.
+    pub fn frame(&self, start: u64, header: &Header) -> Option<(&str, &[u8])> {
+        let bytes = self.loaded.from(start, header.frame_bytes())?;
+        if self.loaded.is_original { header.open_unchecked(bytes) } else { header.open(bytes) }
     }
 }

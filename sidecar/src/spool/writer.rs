@@ -12,6 +12,7 @@ use super::cursor::Risks;
 use super::frame::{self, HEADER_BYTES};
 use super::log::Segment;
 use super::reader::{Reader, Step};
+use super::recent::{Recent, Stretch};
 use super::reserve::Reserve;
 use super::state::State;
 use super::{AppendError, Spool, WhenFull};
@@ -40,7 +41,6 @@ pub struct Writer {
     /// The segment that takes appends. After a restart or a failure, a new one is begun.
     active: Option<(Segment, Arc<dyn File>)>,
     segment_bytes: u64,
-    buffer: Vec<u8>,
     /// Everything below this sequence has been settled since this time.
     settled: (u64, Instant),
 }
@@ -48,16 +48,7 @@ pub struct Writer {
 impl Writer {
     pub(super) fn new(spool: Spool, state: State, reserve: Arc<Reserve>, queue: mpsc::Receiver<Request>) -> Self {
         let segment_bytes = segment_bytes(spool.options.limit_bytes);
-        Self {
-            spool,
-            state,
-            reserve,
-            queue,
-            active: None,
-            segment_bytes,
-            buffer: Vec::new(),
-            settled: (0, Instant::now()),
-        }
+        Self { spool, state, reserve, queue, active: None, segment_bytes, settled: (0, Instant::now()) }
     }
 
     /// Blocks on the disk, so it wants a thread of its own.
@@ -145,8 +136,8 @@ impl Writer {
         };
         self.reserve.restore()?;
         match self.write_frames(segment, &*file, group).and_then(|grown| file.sync().map(|()| grown)) {
-            Ok(grown) => {
-                log.publish(grown);
+            Ok((grown, growth)) => {
+                log.publish(grown, growth);
                 self.active = Some((grown, file));
                 Ok(())
             }
@@ -158,24 +149,31 @@ impl Writer {
         }
     }
 
-    fn write_frames(&mut self, mut segment: Segment, file: &dyn File, group: &[Records]) -> io::Result<Segment> {
+    /// Returns the grown segment, and the last of what was written.
+    fn write_frames(&self, mut segment: Segment, file: &dyn File, group: &[Records]) -> io::Result<(Segment, Recent)> {
         let (now, source) = (self.spool.now(), self.spool.source());
-        self.buffer.clear();
-        for records in group {
-            let (mut start, mut end, mut count) = (0, 0, 0);
-            for record in records.iter() {
-                (end, count) = (end + record.len(), count + 1);
-                if end - start >= FRAME_BYTES || end == records.bytes().len() {
-                    frame::encode(&mut self.buffer, segment.end, count, now, source, &records.bytes()[start..end]);
-                    segment.end += u64::from(count);
-                    (start, count) = (end, 0);
-                }
-                if self.buffer.len() >= WRITE_BYTES {
-                    flush(&mut self.buffer, file, &mut segment)?;
-                }
+        let (mut frames, mut growth) = (group.iter().flat_map(|records| records.runs(FRAME_BYTES)), Recent::default());
+        let size_of = |records: &[u8]| HEADER_BYTES + 1 + source.len() + records.len();
+        loop {
+            let (mut chosen, mut size) = (Vec::new(), 0);
+            while size < WRITE_BYTES
+                && let Some((records, count)) = frames.next()
+            {
+                size += size_of(records);
+                chosen.push((records, count));
             }
+            if chosen.is_empty() {
+                return Ok((segment, growth));
+            }
+            let (offset, mut bytes) = (segment.bytes, Vec::with_capacity(size));
+            for (records, count) in chosen {
+                frame::encode(&mut bytes, segment.end, count, now, source, records);
+                segment.end += u64::from(count);
+            }
+            file.write(offset, &bytes)?;
+            segment.bytes += bytes.len() as u64;
+            growth.push(segment.first, Arc::new(Stretch { offset, bytes, is_original: true }));
         }
-        flush(&mut self.buffer, file, &mut segment).map(|()| segment)
     }
 
     /// Drops the oldest segment to make room. Returns false if there is none that may go.
@@ -220,6 +218,7 @@ impl Writer {
 
     fn keep_house(&mut self) -> io::Result<()> {
         let head = self.spool.log.head();
+        self.spool.log.forget_recent();
         self.sync_cursors();
         if self.state.head() != head {
             self.state.save(head, self.spool.now())?;
@@ -249,12 +248,4 @@ impl Writer {
 /// Room is freed a segment at a time, so a small spool needs small ones.
 pub(super) fn segment_bytes(room: u64) -> u64 {
     (room / 16).clamp(4 << 10, 16 << 20)
-}
-
-fn flush(buffer: &mut Vec<u8>, file: &dyn File, segment: &mut Segment) -> io::Result<()> {
-    file.write(segment.bytes, buffer)?;
-    segment.bytes += buffer.len() as u64;
-    buffer.clear();
-    buffer.shrink_to(2 * WRITE_BYTES);
-    Ok(())
 }
