@@ -4,6 +4,7 @@ mod bearer;
 pub(crate) mod failures;
 pub(crate) mod listener;
 mod producer;
+mod reports;
 pub(crate) mod settings;
 
 use std::borrow::Cow;
@@ -21,12 +22,12 @@ use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, Producer as _};
 use tokio::task::spawn_blocking;
 
-use self::listener::Reports;
 use self::producer::Producer;
 use self::settings::Access;
 use super::{Connection, Destination, Failure, Limits, Message, Outcome, Preview};
 use crate::config::Credentials;
 use crate::format::{NameRules, NameTemplate, Transport};
+use crate::host::{Host, Millis, Os};
 
 const MAX_TOPIC_BYTES: usize = 249;
 const FIRST_BATCH_BYTES: usize = 1_000_000;
@@ -124,32 +125,33 @@ impl KafkaConnection {
         if positions.is_empty() {
             return Ok(());
         }
-        let reports = Reports::expecting(records.len(), positions.len());
+        let (reports, now) = (&self.producer.context().reports, Os.now());
+        let mut expected = reports.expect(records.len(), positions.len());
         // Once a record is turned away, queueing the rest of its key would let them overtake it.
         let mut stopped_keys = HashMap::new();
         for &position in positions {
-            let record = &records[position];
+            let (record, ticket) = (&records[position], expected.ticket(position));
             let earlier_error = records[record.first_of_key].error.or(stopped_keys.get(&record.first_of_key).copied());
-            if let Some(error) = earlier_error.or_else(|| self.enqueue(record, &reports, position).err()) {
+            if let Some(error) = earlier_error.or_else(|| self.enqueue(record, ticket, now).err()) {
                 stopped_keys.insert(record.first_of_key, error);
-                reports.add(position, Some(error));
+                reports.add(ticket, Some(error));
             }
         }
         let reported = async {
             tokio::select! {
-                () = reports.complete() => {}
+                () = expected.complete() => {}
                 () = self.producer.stopped() => {}
             }
         };
         self.producer.attend(reported).await?;
-        let errors = reports.errors();
+        let errors = expected.errors();
         positions.iter().for_each(|&position| records[position].error = errors[position]);
         Ok(())
     }
 
-    fn enqueue(&self, record: &Record, reports: &Arc<Reports>, position: usize) -> Result<(), Code> {
+    fn enqueue(&self, record: &Record, ticket: usize, now: Millis) -> Result<(), Code> {
         let (envelope, payload) = (record.message.envelope(Transport::Kafka), record.message.payload);
-        let mut record = BaseRecord::with_opaque_to(&record.topic, Box::new((Arc::clone(reports), position)));
+        let mut record = BaseRecord::with_opaque_to(&record.topic, ticket).timestamp(now);
         record.key = envelope.key.as_deref();
         record.headers = (!envelope.headers.is_empty()).then(|| {
             let headers = envelope.headers.iter().map(|(key, value)| Header { key, value: Some(&**value) });

@@ -1,17 +1,15 @@
 //! Hears from librdkafka, on its polling thread.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use parking_lot::Mutex;
 use rdkafka::client::OAuthToken;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::{ClientContext, Message};
-use tokio::sync::{Notify, watch};
+use tokio::sync::watch;
 
 use super::bearer::Bearer;
 use super::failures;
+use super::reports::Reports;
 use crate::destination::Failure;
 
 pub struct Listener {
@@ -20,11 +18,13 @@ pub struct Listener {
     /// Trouble with the brokers never fails a record: it would only wait. So it is reported here.
     fault: watch::Sender<Option<Failure>>,
     last_error: Mutex<String>,
+    pub(super) reports: Reports,
 }
 
 impl Listener {
     pub fn new(brokers: &str, bearer: Option<Bearer>) -> Self {
-        Self { brokers: brokers.to_owned(), bearer, fault: watch::Sender::new(None), last_error: Mutex::default() }
+        let (fault, last_error, reports) = Default::default();
+        Self { brokers: brokers.to_owned(), bearer, fault, last_error, reports }
     }
 
     /// The first fault is the cause of any others.
@@ -75,46 +75,15 @@ impl ClientContext for Listener {
 }
 
 impl ProducerContext for Listener {
-    /// Where to report, and the record's position in its batch.
-    type DeliveryOpaque = Box<(Arc<Reports>, usize)>;
+    type DeliveryOpaque = usize;
 
-    fn delivery(&self, result: &DeliveryResult, opaque: Self::DeliveryOpaque) {
+    fn delivery(&self, result: &DeliveryResult, ticket: usize) {
         let error = match result {
             // With no offset, librdkafka has only inferred this success from that of a later request.
             // On a partition that is new to the producer, the inference is wrong and the record lost.
             Ok(record) => (record.offset() < 0).then_some(Code::NoOffset),
             Err((error, _)) => Some(error.rdkafka_error_code().unwrap_or(Code::Fail)),
         };
-        opaque.0.add(opaque.1, error);
-    }
-}
-
-/// The delivery reports of records that were queued together.
-pub struct Reports {
-    /// By position in the batch. A record that is never reported has failed with its producer.
-    errors: Mutex<Vec<Option<Code>>>,
-    missing: AtomicUsize,
-    complete: Notify,
-}
-
-impl Reports {
-    pub fn expecting(batch_length: usize, count: usize) -> Arc<Self> {
-        let errors = Mutex::new(vec![Some(Code::Fatal); batch_length]);
-        Arc::new(Self { errors, missing: AtomicUsize::new(count), complete: Notify::new() })
-    }
-
-    pub fn add(&self, position: usize, error: Option<Code>) {
-        self.errors.lock()[position] = error;
-        if self.missing.fetch_sub(1, Ordering::AcqRel) == 1 {
-            self.complete.notify_one();
-        }
-    }
-
-    pub async fn complete(&self) {
-        self.complete.notified().await;
-    }
-
-    pub fn errors(&self) -> Vec<Option<Code>> {
-        self.errors.lock().clone()
+        self.reports.add(ticket, error);
     }
 }
