@@ -87,13 +87,17 @@ fn write_parameter(name: &str, value: &str, out: &mut Vec<u8>) {
     for part in [" ", name, "=\""] {
         out.extend_from_slice(part.as_bytes());
     }
-    for letter in value[..value.floor_char_boundary(MAX_PARAMETER_BYTES)].chars() {
+    // Whoever looks for the payload's brace must not find one that a stranger typed.
+    let is_plain = |letter: char| !matches!(letter, '"' | '\\' | ']' | '{') && !letter.is_control();
+    let mut rest = &value[..value.floor_char_boundary(MAX_PARAMETER_BYTES)];
+    while let Some((at, letter)) = rest.char_indices().find(|(_, letter)| !is_plain(*letter)) {
+        out.extend_from_slice(&rest.as_bytes()[..at]);
         match letter {
             '"' | '\\' | ']' => out.extend([b'\\', letter as u8]),
-            // Whoever looks for the payload's brace must not find one that a stranger typed.
-            _ if letter.is_control() || letter == '{' => out.push(b'_'),
-            _ => out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+            _ => out.push(b'_'),
         }
+        rest = &rest[at + letter.len_utf8()..];
     }
+    out.extend_from_slice(rest.as_bytes());
     out.push(b'"');
 }
