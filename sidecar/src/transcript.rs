@@ -13,7 +13,7 @@ pub struct Transcript<'a> {
     text: &'a str,
     /// The output stands for everything before this byte.
     copied: usize,
-    /// Where [`is_ordinary_since`](Self::is_ordinary_since) last found a sign.
+    /// Where the last search found a `\`, which starts an escape, or the `@` or `=` that a URL with a secret has.
     sign: usize,
 }
 
@@ -149,7 +149,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// One search serves all the strings up to the next sign.
+    /// One search serves all the strings up to the next [`sign`](Self::sign).
     fn is_ordinary_since(&mut self, start: usize) -> bool {
         if self.sign <= start {
             let rest = &self.text.as_bytes()[start..];

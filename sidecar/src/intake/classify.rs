@@ -18,6 +18,7 @@ pub struct Facts<'a> {
 }
 
 /// Keycloak's `authDetails`, where the client is a UUID, or the listener's `actor`, where it is readable.
+/// Redaction must know of each nested field that a label comes from.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Caller {

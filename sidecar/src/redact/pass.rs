@@ -100,6 +100,7 @@ impl<'a> Pass<'a> {
         while let Some(member) = source.next_member(out, &mut members)? {
             self.path.push(&member.name);
             let own = self.rules.action_for(&self.path).filter(|_| !self.path.is_essential());
+            // Of all that is inside an object, `Facts` reads only a caller's client.
             let is_label = match (self.path.depth(), &*member.name) {
                 (1, b"details" | b"representation" | b"ipAddress" | b"data") => false,
                 (1, _) => member.value != Peek::Object || own.is_some(),

@@ -1,3 +1,5 @@
+use auditwire::intake::read_request;
+use fastrand::Rng;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -116,6 +118,25 @@ fn harmless() -> impl Strategy<Value = Value> {
     })
 }
 
+/// The same JSON with white space between some tokens, and some letters of names written as escapes.
+fn loosely(value: &Value, rng: &mut Rng) -> String {
+    let blank = |rng: &mut Rng| ["", "", "", " ", "\r\n\t"][rng.usize(..5)];
+    let (brackets, parts): (_, Vec<_>) = match value {
+        Value::Array(items) => (["[", "]"], items.iter().map(|item| loosely(item, rng)).collect()),
+        Value::Object(fields) => {
+            let field = |(name, value): (&String, _)| {
+                let letter =
+                    |letter| if rng.u8(..20) == 0 { format!("\\u{letter:04x}") } else { char::from(letter).into() };
+                let name: String = name.bytes().map(letter).collect();
+                format!("{}\"{name}\"{}:{}", blank(rng), blank(rng), loosely(value, rng))
+            };
+            (["{", "}"], fields.iter().map(field).collect())
+        }
+        _ => return format!("{}{value}{}", blank(rng), blank(rng)),
+    };
+    format!("{}{}{}{}{}{}", blank(rng), brackets[0], parts.join(","), blank(rng), brackets[1], blank(rng))
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -123,6 +144,14 @@ proptest! {
     fn an_event_without_secrets_is_stored_byte_for_byte(details in harmless()) {
         let event = json!({"id": "1", "time": 1, "type": "A", "details": details}).to_string();
         prop_assert_eq!(stored(&event), event);
+    }
+
+    #[test]
+    fn white_space_and_escaped_names_change_nothing_that_is_stored(before in harmless(), after in harmless(), seed: u64) {
+        let secrets = json!({"a": before, "password": "x", "url": "a://b:c@d", "z": {"type": "otp", "value": 1, "z": after}});
+        let event = json!({"id": "1", "time": 1, "type": "A", "details": secrets});
+        let (loose, compact) = (loosely(&event, &mut Rng::with_seed(seed)), event.to_string());
+        prop_assert_eq!(read_request(loose.as_bytes(), 0).unwrap(), read_request(compact.as_bytes(), 0).unwrap());
     }
 
     #[test]

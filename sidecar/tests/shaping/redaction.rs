@@ -75,6 +75,36 @@ fn a_dropped_value_is_no_key_or_name() {
 }
 
 #[test]
+fn an_admins_redacted_client_is_no_name() {
+    let update = user_update(&json!({}));
+    for (spec, client) in [
+        (json!({"pseudonymize": ["authDetails.ipAddress"]}), "c0".to_owned()),
+        (json!({"pseudonymize": ["authDetails.clientId"]}), pseudonym("c0")),
+        (json!({"pseudonymize": ["authDetails"]}), pseudonym("c0")),
+        (json!({"drop": ["clientId"]}), String::new()),
+        (json!({"drop": ["authDetails"]}), String::new()),
+    ] {
+        assert_eq!(redact(spec.clone(), &update).1.event().client, client, "{spec}");
+    }
+}
+
+#[test]
+fn any_choice_of_an_objects_fields_can_be_dropped() {
+    let names = ["a", "b", "c"];
+    for choice in 1..8 {
+        let is_dropped = |place: &usize| choice & (1 << place) != 0;
+        let dropped: Vec<_> = (0..3).filter(is_dropped).map(|place| names[place]).collect();
+        let kept = Value::from_iter((0..3).filter(|place| !is_dropped(place)).map(|place| (names[place], true)));
+        for written in [r#"{"a":true,"b":true,"c":true}"#, r#" { "a" : true , "\u0062":true, "c":true } "#] {
+            let details: Value = serde_json::from_str(written).unwrap();
+            let event = json!({"type": "X", "details": details, "representation": written});
+            let (event, _) = redact(json!({"drop": dropped}), &event);
+            assert_eq!([&event["details"], &representation(&event)], [&kept; 2], "{written} without {dropped:?}");
+        }
+    }
+}
+
+#[test]
 fn a_detail_is_found_wherever_keycloak_puts_it() {
     let spec = json!({"drop": ["details.email", "details.first_name"], "pseudonymize": ["attributes.phone"]});
     let details = json!({
@@ -120,6 +150,13 @@ fn a_representation_that_is_cut_off_is_masked_if_it_may_hold_the_field() {
     };
     assert_eq!(cut_off(r#"{"email":"ada@exam"#), MASK);
     assert_eq!(cut_off(r#"{"name":"l", "enabled":tr"#), r#"{"name":"l", "enabled":tr"#);
+}
+
+#[test]
+fn json_that_is_cut_off_after_a_name_does_not_hide_later_fields() {
+    let event = with(failed_login(), json!({"details": {"a": r#"{"b":"#}}));
+    let (_, redacted) = redact(json!({"pseudonymize": ["userId"]}), &event);
+    assert_eq!(redacted.event().key, pseudonym("u-1234"));
 }
 
 #[test]

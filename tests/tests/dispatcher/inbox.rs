@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use auditwire_tests::dispatcher::Dispatcher;
 use auditwire_tests::scratch::Scratch;
-use auditwire_tests::{ledger, wait};
+use auditwire_tests::{ledger, seed, wait};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use serde_json::json;
 
@@ -119,6 +120,45 @@ async fn a_line_that_arrives_in_two_parts_is_read_once_it_is_whole() {
     delivered_until(&dispatcher, "first").await;
     listener.segment.write_all([&second[20..], &line("C 2")].concat().as_bytes()).unwrap();
     assert_eq!(delivered_until(&dispatcher, "second").await, ["first", "second"]);
+}
+
+#[tokio::test]
+async fn lines_of_any_length_are_read_whole_however_late_their_marks() {
+    let (inbox, mut rng) = (Scratch::new("inbox"), seed::rng());
+    let mut listener = Listener::start(inbox.path(), "1");
+    let (mut undecided, mut committed) = (Vec::new(), Vec::new());
+    for transaction in 0..40 {
+        let most = rng.choice([100, 100, 100_000, 1_200_000]).unwrap();
+        let event = json!({"id": transaction.to_string(), "type": "LOGIN", "error": "x".repeat(rng.usize(..most))});
+        listener.write(&format!("E {transaction} {event}"));
+        undecided.push(transaction);
+        if rng.u8(..8) == 0 {
+            listener.begin_segment(transaction + 1);
+        }
+        while !undecided.is_empty() && (rng.bool() || transaction == 39) {
+            let chosen = undecided.swap_remove(rng.usize(..undecided.len()));
+            listener.write(&format!("C {chosen}"));
+            committed.push(chosen.to_string());
+        }
+    }
+    let dispatcher = reading(&inbox).await;
+    assert_eq!(delivered_until(&dispatcher, committed.last().unwrap()).await, committed);
+}
+
+#[tokio::test]
+async fn a_line_that_is_damaged_while_it_waits_for_its_mark_is_announced() {
+    let inbox = Scratch::new("inbox");
+    let (dispatcher, mut listener) = (reading(&inbox).await, Listener::start(inbox.path(), "1"));
+    listener.prepare(1, "waiting");
+    listener.commit(2, "first");
+    delivered_until(&dispatcher, "first").await;
+    let file = File::options().write(true).open(listener.stem.with_extension("0000000000.inbox")).unwrap();
+    file.write_all_at(b"X", segments(&inbox)[0].find("waiting").unwrap() as u64).unwrap();
+
+    listener.write("C 1");
+    listener.commit(3, "last");
+    assert_eq!(delivered_until(&dispatcher, "last").await, ["first", "last"]);
+    assert_eq!(printed_notice(&dispatcher).await["cause"], "InboxDamaged");
 }
 
 #[tokio::test]

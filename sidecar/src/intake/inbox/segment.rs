@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use super::line::{self, Line};
+use super::line;
 use super::transactions::Span;
 
 /// Of lines that are read again.
@@ -30,8 +30,6 @@ pub struct Window {
     segment: u64,
     offset: u64,
     bytes: Vec<u8>,
-    /// Its lines were checked when they were first read, but these are other bytes.
-    is_read_again: bool,
 }
 
 impl Window {
@@ -50,7 +48,7 @@ impl Window {
         })
     }
 
-    fn get(&self, span: Span) -> Option<&[u8]> {
+    pub fn get(&self, span: Span) -> Option<&[u8]> {
         let start = span.offset.checked_sub(self.offset).filter(|_| span.segment == self.segment)?;
         self.bytes.get(start as usize..)?.get(..span.bytes)
     }
@@ -67,8 +65,8 @@ impl Segment {
         Ok(Self { file: OpenOptions::new().read(true).write(true).open(path)?, counter, next_line: 0 })
     }
 
-    /// Reads the whole lines among the next `wanted` bytes, or else one longer line, or as much as any line may hold.
-    /// Also returns whether more lines may follow.
+    /// Reads the whole lines among the next `wanted` bytes, or among more if there is none, up to what a line may hold.
+    /// Also returns whether more may follow.
     pub fn read_on(&mut self, mut wanted: usize) -> io::Result<(Window, bool)> {
         let size = self.file.metadata()?.len().max(self.next_line);
         loop {
@@ -88,21 +86,20 @@ impl Segment {
         }
     }
 
-    /// A line that was sound when it was first read. If the window lacks it, its neighbours are mostly wanted next.
-    pub fn line_at<'a>(&self, span: Span, window: &'a mut Window) -> io::Result<Line<'a>> {
+    /// Reads a line once more. Its neighbours are mostly wanted next, so they are read with it.
+    pub fn read_again<'a>(&self, span: Span, window: &'a mut Window) -> io::Result<&'a [u8]> {
         if window.get(span).is_none() {
             let start = span.offset.saturating_sub(LOOK_BACK_BYTES);
             let end = self.next_line.min(start + LOOK_AHEAD_BYTES).max(span.offset + span.bytes as u64);
-            *window = Window { is_read_again: true, ..self.read(start..end)? };
+            *window = self.read(start..end)?;
         }
-        let text = window.get(span).unwrap_or_default();
-        Ok(if window.is_read_again { Line::parse(text) } else { Line::parse_sound(text) })
+        Ok(window.get(span).unwrap_or_default())
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Window> {
         let mut bytes = vec![0; (range.end - range.start) as usize];
         self.file.read_exact_at(&mut bytes, range.start)?;
-        Ok(Window { segment: self.counter, offset: range.start, bytes, is_read_again: false })
+        Ok(Window { segment: self.counter, offset: range.start, bytes })
     }
 
     pub fn overwrite(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {

@@ -132,15 +132,17 @@ impl Writer {
         self.segments.get(&counter).and_then(Option::as_ref).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    fn load(&self, batch: &[(Span, Fate)], mut window: Window, spool: &Spool) -> io::Result<(Records, Vec<Gap>)> {
+    fn load(&self, batch: &[(Span, Fate)], checked: Window, spool: &Spool) -> io::Result<(Records, Vec<Gap>)> {
         let bytes: usize = batch.iter().map(|(span, _)| span.bytes).sum();
         let (mut records, mut rewriter) = (Records::with_capacity(bytes + bytes / 4), Rewriter::default());
         let (mut gaps, mut unreadable, now) = (Vec::new(), 0, spool.now());
+        let mut earlier = Window::default();
         for &(span, fate) in batch {
-            let line = match fate {
-                Fate::Erase => continue,
-                Fate::Lose => Line::Damaged,
-                Fate::Accept | Fate::AcceptInDoubt => self.segment(span.segment)?.line_at(span, &mut window)?,
+            let line = match (fate, checked.get(span)) {
+                (Fate::Erase, _) => continue,
+                (Fate::Lose, _) => Line::Damaged,
+                (_, Some(text)) => Line::parse_sound(text),
+                (_, None) => Line::parse(self.segment(span.segment)?.read_again(span, &mut earlier)?),
             };
             match line {
                 Line::Event { json, .. } => {
