@@ -13,6 +13,8 @@ use crate::host::Millis;
 /// Labels are cut to this many bytes: anyone can type a client id at a failed login.
 const MAX_LABEL_BYTES: usize = 1024;
 const FIXED_BYTES: usize = 4 + 1 + 1 + 8 + 5 * 2;
+/// A run becomes a frame of the spool. This bounds what readers hold at once, and what one damaged byte costs.
+const RUN_BYTES: usize = 64 << 10;
 const HIGH_RISK: u8 = 1;
 const IN_DOUBT: u8 = 2;
 
@@ -124,16 +126,21 @@ pub fn first_record(bytes: &[u8]) -> Option<&[u8]> {
 pub struct Records {
     bytes: Vec<u8>,
     count: usize,
+    /// The bytes and the count so far, at the end of each full run.
+    run_ends: Vec<(usize, usize)>,
 }
 
 impl Records {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), count: 0 }
+        Self { bytes: Vec::with_capacity(bytes), ..Self::default() }
     }
 
     pub fn push(&mut self, event: &Event) {
         event.encode(&mut self.bytes);
         self.count += 1;
+        if self.bytes.len() - self.run_ends.last().map_or(0, |(end, _)| *end) >= RUN_BYTES {
+            self.run_ends.push((self.bytes.len(), self.count));
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -149,18 +156,14 @@ impl Records {
         std::iter::from_fn(move || rest.split_off(..first_record(rest)?.len()))
     }
 
-    /// Runs of whole records, with their counts. Each but the last has at least `bytes`.
-    pub fn runs(&self, bytes: usize) -> impl Iterator<Item = (&[u8], u32)> {
-        let mut rest = self.bytes.as_slice();
-        std::iter::from_fn(move || {
-            let (mut end, mut count) = (0, 0);
-            while end < bytes
-                && let Some(record) = first_record(&rest[end..])
-            {
-                (end, count) = (end + record.len(), count + 1);
-            }
-            rest.split_off(..end).zip(Some(count).filter(|count| *count > 0))
-        })
+    /// Runs of whole records, with their counts.
+    pub fn runs(&self) -> impl Iterator<Item = (&[u8], u32)> {
+        let ends = self.run_ends.iter().copied().chain([(self.bytes.len(), self.count)]);
+        let runs = ends.scan((0, 0), |before, (end, count)| {
+            let (start, earlier) = std::mem::replace(before, (end, count));
+            Some((&self.bytes[start..end], (count - earlier) as u32))
+        });
+        runs.filter(|(_, count)| *count > 0)
     }
 }
 

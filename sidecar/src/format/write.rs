@@ -113,7 +113,7 @@ impl Object<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&mut self, name: &[u8]) {
         // No value ends in an opening brace.
         if self.0.last() != Some(&b'{') {

@@ -18,7 +18,7 @@ pub struct Stretch {
 
 impl Stretch {
     /// All from `offset` on, if that is at least `wanted` bytes.
-    pub fn from(&self, offset: u64, wanted: usize) -> Option<&[u8]> {
+    pub fn starting_at(&self, offset: u64, wanted: usize) -> Option<&[u8]> {
         let start = offset.checked_sub(self.offset)?.try_into().ok()?;
         self.bytes.get(start..).filter(|rest: &&[u8]| rest.len() >= wanted)
     }
@@ -49,6 +49,6 @@ impl Recent {
     pub fn find(&self, segment: u64, offset: u64, wanted: usize) -> Option<Arc<Stretch>> {
         let after = self.stretches.partition_point(|(first, stretch)| (*first, stretch.offset) <= (segment, offset));
         let (first, stretch) = self.stretches.get(after.checked_sub(1)?)?;
-        (*first == segment && stretch.from(offset, wanted).is_some()).then(|| Arc::clone(stretch))
+        (*first == segment && stretch.starting_at(offset, wanted).is_some()).then(|| Arc::clone(stretch))
     }
 }

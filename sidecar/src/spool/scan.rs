@@ -55,13 +55,13 @@ impl Scan {
 
     /// At least `wanted` bytes from `at` on.
     pub fn load(&mut self, log: &Log, at: u64, wanted: usize, limit: u64) -> io::Result<&[u8]> {
-        if self.loaded.from(at, wanted).is_none() {
+        if self.loaded.starting_at(at, wanted).is_none() {
             self.loaded = match log.recent(self.segment, at, wanted) {
                 Some(stretch) => stretch,
                 None => self.read(at, wanted.max(READ_AHEAD_BYTES.min(limit.saturating_sub(at) as usize)))?,
             };
         }
-        Ok(self.loaded.from(at, wanted).unwrap_or_default())
+        Ok(self.loaded.starting_at(at, wanted).unwrap_or_default())
     }
 
     fn read(&mut self, offset: u64, count: usize) -> io::Result<Arc<Stretch>> {
@@ -80,7 +80,7 @@ impl Scan {
 
     /// The source and the records of the loaded frame at `start`, unless it is damaged.
     pub fn frame(&self, start: u64, header: &Header) -> Option<(&str, &[u8])> {
-        let bytes = self.loaded.from(start, header.frame_bytes())?;
+        let bytes = self.loaded.starting_at(start, header.frame_bytes())?;
         if self.loaded.is_original { header.open_unchecked(bytes) } else { header.open(bytes) }
     }
 }

@@ -19,8 +19,6 @@ use super::{AppendError, Spool, WhenFull};
 use crate::event::Records;
 use crate::host::{File, is_disk_full};
 
-/// Bounds what readers hold at once, and what one damaged byte costs.
-const FRAME_BYTES: usize = 64 << 10;
 const WRITE_BYTES: usize = 256 << 10;
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(5);
 /// How long settled events stay, for channels whose configuration arrives late.
@@ -93,7 +91,7 @@ impl Writer {
 
     /// An upper bound on what the records take in the log.
     fn size_of(&self, records: &Records) -> u64 {
-        let frames = records.bytes().len() / FRAME_BYTES + 1;
+        let frames = records.runs().count();
         (records.bytes().len() + frames * (HEADER_BYTES + 1 + self.spool.source().len())) as u64
     }
 
@@ -149,10 +147,12 @@ impl Writer {
         }
     }
 
-    /// Returns the grown segment, and the last of what was written.
+    /// Returns the grown segment, and as much of what was written as is worth keeping in memory.
     fn write_frames(&self, mut segment: Segment, file: &dyn File, group: &[Records]) -> io::Result<(Segment, Recent)> {
         let (now, source) = (self.spool.now(), self.spool.source());
-        let (mut frames, mut growth) = (group.iter().flat_map(|records| records.runs(FRAME_BYTES)), Recent::default());
+        let (mut frames, mut growth) = (group.iter().flat_map(Records::runs), Recent::default());
+        // With one cursor, nothing is read twice.
+        let is_shared = self.spool.ledgers.all().len() > 1;
         let size_of = |records: &[u8]| HEADER_BYTES + 1 + source.len() + records.len();
         loop {
             let (mut chosen, mut size) = (Vec::new(), 0);
@@ -172,7 +172,9 @@ impl Writer {
             }
             file.write(offset, &bytes)?;
             segment.bytes += bytes.len() as u64;
-            growth.push(segment.first, Arc::new(Stretch { offset, bytes, is_original: true }));
+            if is_shared {
+                growth.push(segment.first, Arc::new(Stretch { offset, bytes, is_original: true }));
+            }
         }
     }
 

@@ -304,6 +304,27 @@ fn the_fallback_gets_a_copy_of_what_waits_and_the_primary_gets_it_all() {
 }
 
 #[test]
+fn channels_read_the_disk_only_while_they_are_behind() {
+    simulate(1, async |mut world| {
+        let other = world.add("other", json!({}));
+        let receiver = one_channel(&mut world, json!({})).await;
+        let reads_the_disk = async |world: &mut World, count| {
+            world.disk.state().bytes_read = 0;
+            world.send_many(count).await;
+            seconds(10).await;
+            receiver.state().mood = Mood::Up;
+            seconds(60).await;
+            world.disk.state().bytes_read > 0
+        };
+        assert!(!reads_the_disk(&mut world, 1000).await);
+        receiver.state().mood = Mood::Down;
+        assert!(reads_the_disk(&mut world, 10_000).await);
+        assert!(!reads_the_disk(&mut world, 1000).await);
+        assert!([receiver, other].iter().all(|receiver| sorted_arrivals(receiver).into_iter().eq(0..12_000)));
+    });
+}
+
+#[test]
 fn a_crash_repeats_no_more_than_the_window() {
     simulate(1, async |mut world| {
         let receiver = one_channel(&mut world, json!({})).await;

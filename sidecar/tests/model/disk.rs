@@ -55,6 +55,7 @@ pub struct State {
     pub operations_left: Option<u32>,
     /// Makes `sync` a lie, to show that the model would notice.
     pub ignores_sync: bool,
+    pub bytes_read: usize,
 }
 
 #[derive(Clone)]
@@ -76,6 +77,7 @@ impl Disk {
             error_rate: 0.0,
             operations_left: None,
             ignores_sync: false,
+            bytes_read: 0,
         };
         Self { state: Arc::new(Mutex::new(state)), start: Instant::now() }
     }
@@ -216,7 +218,8 @@ impl File for Handle {
     }
 
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let (state, offset) = (self.disk.operate()?, offset as usize);
+        let (mut state, offset) = (self.disk.operate()?, offset as usize);
+        state.bytes_read += buffer.len();
         buffer.copy_from_slice(
             state.inodes[self.inode].cached.get(offset..offset + buffer.len()).ok_or(ErrorKind::UnexpectedEof)?,
         );
