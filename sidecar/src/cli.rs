@@ -118,6 +118,7 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
 fn set_up() -> anyhow::Result<tokio::runtime::Runtime> {
     auditwire_telemetry::log::start(&[])?;
     crate::destination::tls::install_cryptography();
+    crate::host::keep_freed_memory();
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
 }
 

@@ -1,4 +1,4 @@
-//! The disk, the calendar and threads. The first two are traits so that tests can make them fail.
+//! The disk, the calendar, memory and threads. The first two are traits so that tests can make them fail.
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
@@ -123,6 +123,12 @@ impl File for std::fs::File {
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
     }
+}
+
+/// Keeps glibc from giving each batch's memory back to the kernel, which must then clear it again for the next.
+/// It trims a heap only past twice the largest mapped block that was ever freed: see mallopt(3).
+pub fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
 }
 
 /// Runs a task on a thread of its own, so that it may block on the disk and delay nobody else.
