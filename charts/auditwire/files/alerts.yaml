@@ -111,8 +111,10 @@ groups:
             sum by (namespace, channel) (auditwire_events_pending) or auditwire_operator_channel_pending
           )
       - record: pod_channel:auditwire_workers_busy:ratio2m
+        # A lone worker is always busy once events come faster than a round trip, however small its batches are.
         expr: |
           max by (namespace, pod, channel) (rate(auditwire_workers_busy_seconds_total[2m]) / (auditwire_workers > 0))
+          unless on (namespace, pod, channel) (auditwire_workers == 1 and auditwire_oldest_pending_age_seconds < 1)
       - record: channel:auditwire_delivery_latency_seconds:p95
         expr: |
           histogram_quantile(0.95, sum by (namespace, channel, le) (rate(auditwire_delivery_latency_seconds_bucket[2m])))

@@ -62,8 +62,13 @@ impl Kafka {
 
 #[async_trait]
 impl Destination for Kafka {
+    /// librdkafka sends to all partitions at once, and to each only after its last answer. Further workers for one
+    /// topic would queue behind each other, which makes requests smaller and keeps its threads polling.
     fn limits(&self) -> Limits {
-        Limits::default()
+        match self.0.topic.fixed() {
+            Some(_) => Limits { workers: 1, events: 2000, bytes: 1 << 20, may_skip: false },
+            None => Limits::default(),
+        }
     }
 
     fn targets(&self) -> Option<NameTemplate> {

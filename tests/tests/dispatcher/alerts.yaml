@@ -13,6 +13,7 @@ healthy:
   events_rejected_total: 0+0x200
   events_shed_total: 0+0x200
   events_pending: 3+0x200
+  oldest_pending_age_seconds: 0+0x200
   dead_letters: 0+0x200
   breaker_open: 0+0x200
   listener_missed_total: 0+0x200
@@ -132,6 +133,9 @@ cases:
   - name: workers 94% busy, then 96%
     series: {workers_busy_seconds_total: 0+141x19 2820+144x100}
     firing: {5m: [], 9m: [WorkersBusy/warning], 17m: [WorkersBusy/critical, WorkersBusy/warning]}
+  - name: a lone worker that is always busy, and later falls behind
+    series: {workers: 1+0x200, workers_busy_seconds_total: 0+30x200, oldest_pending_age_seconds: 0.2+0x19 2+0x100}
+    firing: {9m: [], 15m: [WorkersBusy/critical, WorkersBusy/warning]}
   - name: 6% of events take over half a second
     series: {'delivery_latency_seconds_bucket{le="0.5"}': 0+94x200}
     firing: {5m: [], 10m: [LatencyHigh/warning]}
