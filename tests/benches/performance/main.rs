@@ -44,6 +44,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("listener", || async { listener::run() }.boxed_local()),
     ("tokens", || tokens::run().boxed_local()),
     ("spring", || spring::run().boxed_local()),
+    ("outbox", || spring::run_outbox().boxed_local()),
     ("catch-up/http", || catch_up::run::<catch_up::Hook>().boxed_local()),
     ("catch-up/rabbitmq", || catch_up::run::<catch_up::Queue>().boxed_local()),
     ("catch-up/redis", || catch_up::run::<catch_up::Stream>().boxed_local()),

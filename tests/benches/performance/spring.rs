@@ -6,6 +6,7 @@ use std::process::Command;
 
 use auditwire_tests::config::{channel, secret, secret_ref, subscription};
 use auditwire_tests::dispatcher::Dispatcher;
+use auditwire_tests::postgres::{OWNER, Postgres};
 use auditwire_tests::redis::{ADMIN_PASSWORD, Redis};
 use auditwire_tests::scratch::Scratch;
 use auditwire_tests::{paths, spring};
@@ -41,10 +42,7 @@ impl Measured {
 }
 
 pub async fn run() {
-    let mut maven = Command::new("mvn");
-    maven.args(["--batch-mode", "--quiet", "-Pspring-bench", "--projects=!keycloak", "-Dmaven.test.skip", "package"]);
-    finish(maven.current_dir(paths::repository().join("jvm")));
-
+    build();
     let mut results = Vec::new();
     for shards in SHARDS {
         let plain = plain(shards).await;
@@ -71,6 +69,30 @@ pub async fn run() {
     print_target(format_args!("the idle starter holds {heap:.2} MB of heap"), heap < TARGET_HEAP_MB);
 }
 
+/// The starter's outbox, against inserts that nobody reads.
+pub async fn run_outbox() {
+    build();
+    let postgres = Postgres::start().await;
+    let database = [
+        "--spring.autoconfigure.exclude=".to_owned(),
+        format!("--spring.datasource.url={}", postgres.jdbc_url()),
+        format!("--spring.datasource.username={OWNER}"),
+    ];
+    let inserts = jvm("insert", 1, &[&database[..], &["--auditwire.enabled=false".into()]].concat());
+    let outbox = starter("outbox", 1, &database).await;
+
+    print_header(&["Way", "Events a second", "At half of that, p50 ms", "p99, ms"]);
+    for (way, measured) in [("Inserts alone", inserts), ("Auditwire's outbox", outbox)] {
+        println!("| {way} | {} | {:.1} | {:.1} |", measured.peak(), measured.p50_millis, measured.p99_millis);
+    }
+}
+
+fn build() {
+    let mut maven = Command::new("mvn");
+    maven.args(["--batch-mode", "--quiet", "-Pspring-bench", "--projects=!keycloak", "-Dmaven.test.skip", "package"]);
+    finish(maven.current_dir(paths::repository().join("jvm")));
+}
+
 async fn plain(shards: u32) -> Measured {
     let redis = Redis::new(None, "").await;
     let url = format!("--spring.data.redis.url=redis://default:{ADMIN_PASSWORD}@{}", redis.address());
@@ -90,7 +112,9 @@ async fn starter(way: &str, shards: u32, properties: &[String]) -> Measured {
     let receiving = Dispatcher::run(&[subscription("bench", json!({"source": from})), login]).await;
     let ends = [
         format!("--auditwire.inbox={}", inbox.path().display()),
-        format!("--auditwire.url=http://{}", receiving.address()),
+        "--auditwire.url=http://${bench.dispatcher.${spring.application.name}}".into(),
+        format!("--bench.dispatcher.publisher={}", sending.address()),
+        format!("--bench.dispatcher.bench={}", receiving.address()),
     ];
     jvm(way, shards, &[&ends, properties].concat())
 }

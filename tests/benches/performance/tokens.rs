@@ -41,10 +41,11 @@ struct Turn {
     per_second: f64,
     keycloak_micros: f64,
     dispatcher_micros: f64,
+    kafka_micros: f64,
 }
 
 pub async fn run() {
-    let kafka = Kafka::local().await;
+    let mut kafka = Kafka::local().await;
     kafka.create_topic(TOPIC).await;
     eprintln!("tokens: starting four Keycloaks");
     let mut servers = <[Server; 4]>::from(join!(
@@ -58,7 +59,7 @@ pub async fn run() {
         eprintln!("tokens: round {}", round + 1);
         for place in 0..servers.len() {
             let server = &mut servers[(round + place) % 4];
-            let turn = server.take_turn().await;
+            let turn = server.take_turn(kafka.process().id()).await;
             server.turns.extend((round >= warm_up).then_some(turn));
         }
     }
@@ -68,12 +69,13 @@ pub async fn run() {
     let holding = down.dispatcher.as_ref().expect("it is on");
     holding.wait_for(TOPIC, "to hold every event", |status| status.pending == down.requests).await;
 
-    print_header(&["Listener", "Requests per second", "Against off, %", "Keycloak's CPU µs", "Dispatcher's CPU µs"]);
+    print_header(&["Listener", "Requests per second", "Against off, %", "CPU µs: Keycloak", "Dispatcher", "Kafka"]);
     for server in &servers {
         let each = |figure: fn(&Turn) -> f64| figures(server.turns.iter().map(figure));
         let (rate, change) = (each(|turn| turn.per_second), figures(server.percent_against(off)));
         let (keycloak, dispatcher) = (each(|turn| turn.keycloak_micros), each(|turn| turn.dispatcher_micros));
-        println!("| {} | {rate} | {change:.1} | {keycloak} | {dispatcher} |", server.name);
+        let kafka = each(|turn| turn.kafka_micros);
+        println!("| {} | {rate} | {change:.1} | {keycloak} | {dispatcher} | {kafka} |", server.name);
     }
     let noise = figures(control.percent_against(off).map(f64::abs)).median();
     println!("\nThe two servers that are off differ by {noise:.1}% in the median round.");
@@ -104,8 +106,8 @@ impl Server {
         Self { name, keycloak, client, dispatcher, requests: 0, turns: Vec::new() }
     }
 
-    async fn take_turn(&mut self) -> Turn {
-        let (before, start) = (self.cpu_seconds(), Instant::now());
+    async fn take_turn(&mut self, kafka: u32) -> Turn {
+        let (before, start) = (self.cpu_seconds(kafka), Instant::now());
         let callers = (0..CALLERS).map(|_| async {
             let mut made = 0;
             while start.elapsed() < TURN {
@@ -115,18 +117,20 @@ impl Server {
             made
         });
         let requests: u64 = join_all(callers).await.iter().sum();
-        let (seconds, after) = (start.elapsed().as_secs_f64(), self.cpu_seconds());
+        let (seconds, after) = (start.elapsed().as_secs_f64(), self.cpu_seconds(kafka));
         self.requests += requests;
-        let [keycloak_micros, dispatcher_micros] = [0, 1].map(|i| (after[i] - before[i]) * 1e6 / requests as f64);
-        Turn { per_second: requests as f64 / seconds, keycloak_micros, dispatcher_micros }
+        let [keycloak_micros, dispatcher_micros, kafka_micros] =
+            [0, 1, 2].map(|i| (after[i] - before[i]) * 1e6 / requests as f64);
+        Turn { per_second: requests as f64 / seconds, keycloak_micros, dispatcher_micros, kafka_micros }
     }
 
-    /// Of the JVM, which `kc.sh` starts or becomes, and of the dispatcher.
-    fn cpu_seconds(&mut self) -> [f64; 2] {
+    /// Of the JVM, which `kc.sh` starts or becomes, of the dispatcher and of the broker.
+    fn cpu_seconds(&mut self, kafka: u32) -> [f64; 3] {
         let script = self.keycloak.process().id();
         let children = fs::read_to_string(format!("/proc/{script}/task/{script}/children")).expect("Keycloak runs");
         let jvm = children.trim().parse().unwrap_or(script);
-        [cpu_seconds(jvm), self.dispatcher.as_mut().map_or(0.0, |dispatcher| cpu_seconds(dispatcher.process().id()))]
+        let dispatcher = self.dispatcher.as_mut().map(|dispatcher| dispatcher.process().id());
+        [Some(jvm), dispatcher, Some(kafka)].map(|process| process.map_or(0.0, cpu_seconds))
     }
 
     /// Its throughput against the other's, round by round.

@@ -16,7 +16,7 @@ pub struct Receiver(Option<Rsyslog>);
 
 impl Server for Receiver {
     const BARE_CLIENT: &str = "one connection, closed at the end";
-    const EVENTS: usize = 50_000;
+    const EVENTS: usize = 300_000;
 
     async fn start() -> Self {
         Self(None)

@@ -9,6 +9,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.env.Environment;
+import org.springframework.jdbc.core.JdbcTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One measurement, which {@code bench.way} chooses. */
@@ -56,6 +57,8 @@ public class Bench {
         if (way.equals("plain")) {
             publish =
                     new PlainWay(receiver, settings.getRequiredProperty("bench.shards", Integer.class), LOAD)::publish;
+        } else if (way.equals("insert")) {
+            publish = insertOnly(receiver);
         } else {
             System.setProperty("spring.application.name", "publisher");
             publish = new SpringApplicationBuilder(Bench.class).run(arguments)::publishEvent;
@@ -65,5 +68,15 @@ public class Bench {
                 settings.getRequiredProperty("bench.rounds", Integer.class),
                 settings.getRequiredProperty("bench.round-millis", Long.class),
                 settings.getProperty("bench.rate", Double.class));
+    }
+
+    /** What any outbox must do, and no more: an event counts as received once its row is committed. */
+    private static Consumer<OrderPlaced> insertOnly(ApplicationContext context) {
+        JdbcTemplate jdbc = context.getBean(JdbcTemplate.class);
+        jdbc.execute("CREATE TABLE orders (seq BIGSERIAL PRIMARY KEY, event TEXT NOT NULL)");
+        return order -> {
+            jdbc.update("INSERT INTO orders (event) VALUES (?)", JsonMapper.shared().writeValueAsString(order));
+            LOAD.receive(order);
+        };
     }
 }
