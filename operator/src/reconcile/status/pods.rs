@@ -68,7 +68,7 @@ pub fn not_reporting() -> Finding {
 
 pub fn shed(channel: &Channel, health: &ChannelHealth) -> Option<(Aspect, Finding)> {
     let fix = if channel.is_subscription {
-        "raise the stream's maxLength, and replay or purge dead letters before their store is full"
+        "raise the stream's maxLength or the topic's retention, and replay or purge dead letters before their store fills"
     } else {
         "backfill the times in the AUDITWIRE_GAP events, and raise spool.size if the spool was full"
     };
