@@ -83,6 +83,10 @@ impl Path {
     }
 
     fn ends_with(&self, rule: &Rule) -> bool {
+        // Every field is held against every rule, and this clears most without a call.
+        if self.letters.last() != rule.ending.last() {
+            return false;
+        }
         let Some(before) = self.letters.strip_suffix(rule.ending.as_slice()) else { return false };
         // Keycloak reports a change to a profile as previous_email and updated_email.
         let is_start = |start: &usize| matches!(before.get(*start..), Some(b"" | b"previous" | b"updated"));

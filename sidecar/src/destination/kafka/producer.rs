@@ -15,7 +15,6 @@ use crate::destination::Failure;
 const LAST_REPORTS_GRACE: Duration = Duration::from_millis(250);
 /// A poll cannot be cut short, so this is how long a producer may outlive its use.
 const BUSY_POLL: Duration = Duration::from_millis(100);
-const IDLE_POLL: Duration = Duration::from_millis(1);
 const IDLE_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Producer {
@@ -60,7 +59,7 @@ fn poll(client: &BaseProducer<Listener>, waiting: &Arc<()>, calls: &Receiver<()>
     let is_busy = || Arc::strong_count(waiting) > 2;
     let mut was_called = true;
     loop {
-        client.poll(if was_called || is_busy() { BUSY_POLL } else { IDLE_POLL });
+        client.poll(if was_called || is_busy() { BUSY_POLL } else { Duration::ZERO });
         match calls.recv_timeout(if is_busy() { Duration::ZERO } else { IDLE_PAUSE }) {
             Err(RecvTimeoutError::Disconnected) => return,
             outcome => was_called = outcome.is_ok(),
