@@ -13,9 +13,10 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::BufMut;
+use hmac::{Hmac, Mac};
 use parking_lot::Mutex;
-use ring::hmac;
 use serde::{Deserialize, Serialize};
+use sha1::Sha1;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::Instant;
 
@@ -63,8 +64,8 @@ struct ResponseHeader {
 
 pub struct Remoting {
     dialer: Dialer,
-    /// The access key, and the secret key.
-    keys: Option<(String, hmac::Key)>,
+    /// The access key, and the secret key. Whole batches are signed, and ring's SHA-1 would not use the CPU's own.
+    keys: Option<(String, Hmac<Sha1>)>,
     /// For each address, at most one for each worker.
     idle: Mutex<Vec<Idle>>,
 }
@@ -77,8 +78,9 @@ struct Idle {
 
 impl Remoting {
     pub fn new(dialer: Dialer, credentials: &Credentials) -> Result<Self, String> {
-        let key = |secret: &str| hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, secret.as_bytes());
-        let keys = credentials.login()?.map(|(access, secret)| (access.to_owned(), key(secret)));
+        let keys =
+            |(access, secret): (&str, &str)| Hmac::new_from_slice(secret.as_bytes()).map(|key| (access.into(), key));
+        let keys = credentials.login()?.map(keys).transpose().map_err(|error| error.to_string())?;
         Ok(Self { dialer, keys, idle: Mutex::default() })
     }
 
@@ -138,10 +140,10 @@ impl Remoting {
     fn write(&self, Request { code, mut fields, body }: Request, number: usize, out: &mut Vec<u8>) -> io::Result<()> {
         if let Some((access_key, secret_key)) = &self.keys {
             fields.insert("AccessKey", access_key.clone());
-            let mut signature = hmac::Context::with_key(secret_key);
+            let mut signature = secret_key.clone();
             fields.values().for_each(|value| signature.update(value.as_bytes()));
             signature.update(&body);
-            fields.insert("Signature", BASE64_STANDARD.encode(signature.sign()));
+            fields.insert("Signature", BASE64_STANDARD.encode(signature.finalize().into_bytes()));
         }
         let header = RequestHeader { code, language: "OTHER", version: VERSION, opaque: number, ext_fields: &fields };
         let header = serde_json::to_vec(&header)?;
