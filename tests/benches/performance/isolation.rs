@@ -8,9 +8,11 @@ use auditwire_tests::receiver::{Receiver, Reply};
 use serde_json::{Value, json};
 
 use crate::figures::{print_header, print_target};
+use crate::http;
 use crate::plan::{in_turn, scaled};
 use crate::rig::{MEASURED, Rig};
 use crate::topic::Topic;
+use crate::usage::Meter;
 use crate::workload::{self, BATCH, Batch};
 
 const EVENTS: usize = 200_000;
@@ -40,10 +42,14 @@ async fn throughput(neighbours: &[(&str, Value)], batches: &[Batch]) -> f64 {
     let mut channels: Vec<_> = neighbours.iter().map(|(name, to)| channel(name, json!({"destination": to}))).collect();
     channels.push(channel(MEASURED, topic.spec()));
     let mut rig = Rig::start(Dispatcher::new(&channels)).await;
-    let usage = rig.flood(batches, 1).await;
+    let (meter, total) = (Meter::start(rig.id()), rig.sent + workload::events(batches));
+    http::post_events(rig.dispatcher.address(), batches, 1);
+    // A request for status would count the broken channels' backlogs, which delivery does not wait for.
+    topic.wait_for(total).await;
+    let usage = meter.read();
     for (name, _) in neighbours {
-        rig.dispatcher.wait_for(name, "to hold every event", |status| status.pending == rig.sent as u64).await;
+        rig.dispatcher.wait_for(name, "to hold every event", |status| status.pending == total as u64).await;
     }
-    topic.finish(rig.sent).await;
+    topic.finish(total).await;
     usage.per_second(workload::events(batches))
 }
