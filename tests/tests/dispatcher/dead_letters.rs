@@ -1,19 +1,18 @@
+use auditwire_tests::config;
 use auditwire_tests::dispatcher::Dispatcher;
 use auditwire_tests::events::Events;
 use auditwire_tests::receiver::{Receiver, Reply};
 use auditwire_tests::scratch::Scratch;
-use auditwire_tests::{config, ledger};
 use serde_json::Value;
 
+use crate::metrics::choosy_receiver;
 use crate::{auditwire, text, to_receiver};
 
 const AWKWARD_ID: &str = "bad\u{1b}[2J";
 
 /// A dispatcher whose channel `hook` has delivered one event and dead-lettered `bad-1` and [`AWKWARD_ID`].
 async fn with_two_dead_letters() -> (Dispatcher, Receiver) {
-    let (receiver, mut events) = (Receiver::http().await, Events::seeded());
-    receiver
-        .script(|request| Reply::status(if ledger::id(&request.events()[0]).starts_with("bad") { 400 } else { 200 }));
+    let (receiver, mut events) = (choosy_receiver().await, Events::seeded());
     let dispatcher = Dispatcher::run(&[to_receiver("hook", &receiver)]).await;
     dispatcher.send(&[events.one().with_id("bad-1"), events.one(), events.one().with_id(AWKWARD_ID)]).await;
     dispatcher.wait_for("hook", "two dead letters", |status| (status.delivered, status.dead_letters) == (1, 2)).await;

@@ -12,10 +12,12 @@ use serde_json::{Value, json};
 
 use crate::{printed, suspended, to_receiver, to_stdout};
 
-/// Rejects the events whose ids start with `bad`.
+/// Rejects the events whose ids start with the word `bad`.
 pub async fn choosy_receiver() -> Receiver {
     let receiver = Receiver::http().await;
-    let is_bad = |event: &Value| ledger::id(event).starts_with("bad");
+    // A random id can start with those letters too, but goes on in hexadecimal.
+    let is_bad =
+        |event: &Value| ledger::id(event).split(|letter: char| !letter.is_ascii_hexdigit()).next() == Some("bad");
     receiver.script(move |request| Reply::status(if request.events().iter().any(is_bad) { 400 } else { 200 }));
     receiver
 }
