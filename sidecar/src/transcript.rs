@@ -159,12 +159,13 @@ impl<'a> Transcript<'a> {
     }
 }
 
-/// As a JSON string.
+/// As a JSON string. On a representation it is quicker than `write_json_string`, but it zeroes room ahead, which
+/// would cost more than it saves in a batch's buffer.
+#[allow(clippy::expect_used, reason = "it fails only for want of memory, where any other allocation aborts")]
 pub fn quoted(text: &str) -> String {
     let mut json = Vec::with_capacity(text.len() + text.len() / 4 + 128);
     let mut writer = JsonWriter::new(&mut json);
     let outcome = writer.write_str(text);
     writer.finish();
-    // It fails only for want of memory.
-    outcome.ok().and_then(|()| String::from_utf8(json).ok()).unwrap_or_else(|| "null".into())
+    outcome.ok().and_then(|()| String::from_utf8(json).ok()).expect("text is written as text")
 }

@@ -3,6 +3,7 @@
 use auditwire_crds::Redact;
 use ring::hmac;
 
+const PSEUDONYM_BYTES: usize = 16;
 /// They say which event this is.
 const ESSENTIAL: [&str; 11] = [
     "id",
@@ -128,10 +129,7 @@ impl Rules {
     pub fn replacement(&self, action: Action, value: &str) -> String {
         match action {
             Action::Drop => "*".repeat(10),
-            Action::Pseudonymize => {
-                let tag = hmac::sign(&self.key, value.as_bytes());
-                format!("{:032x}", u128::from_be_bytes(tag.as_ref().first_chunk().copied().unwrap_or_default()))
-            }
+            Action::Pseudonymize => hex::encode(&hmac::sign(&self.key, value.as_bytes()).as_ref()[..PSEUDONYM_BYTES]),
         }
     }
 }

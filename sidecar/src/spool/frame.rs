@@ -60,6 +60,11 @@ impl Header {
     }
 }
 
+/// An upper bound on what [`encode`] writes.
+pub fn size(source: &str, records: &[u8]) -> usize {
+    HEADER_BYTES + 1 + source.len() + records.len()
+}
+
 pub fn encode(out: &mut Vec<u8>, first: u64, count: u32, accepted: Millis, source: &str, records: &[u8]) {
     let source = &source[..source.floor_char_boundary(u8::MAX.into())];
     let start = out.len();

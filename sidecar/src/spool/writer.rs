@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::cursor::Risks;
-use super::frame::{self, HEADER_BYTES};
+use super::frame;
 use super::log::Segment;
 use super::reader::{Reader, Step};
 use super::recent::{Recent, Stretch};
@@ -91,8 +91,7 @@ impl Writer {
 
     /// An upper bound on what the records take in the log.
     fn size_of(&self, records: &Records) -> u64 {
-        let frames = records.runs().count();
-        (records.bytes().len() + frames * (HEADER_BYTES + 1 + self.spool.source().len())) as u64
+        records.runs().map(|(run, _)| frame::size(self.spool.source(), run) as u64).sum()
     }
 
     fn note(&self, outcome: &Result<(), AppendError>) {
@@ -153,13 +152,12 @@ impl Writer {
         let (mut frames, mut growth) = (group.iter().flat_map(Records::runs), Recent::default());
         // With one cursor, nothing is read twice.
         let is_shared = self.spool.ledgers.all().len() > 1;
-        let size_of = |records: &[u8]| HEADER_BYTES + 1 + source.len() + records.len();
         loop {
             let (mut chosen, mut size) = (Vec::new(), 0);
             while size < WRITE_BYTES
                 && let Some((records, count)) = frames.next()
             {
-                size += size_of(records);
+                size += frame::size(source, records);
                 chosen.push((records, count));
             }
             if chosen.is_empty() {
